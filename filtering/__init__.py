@@ -1,0 +1,29 @@
+"""Bayesian model selection for trades, one trade at a time. Arrays in, results out."""
+
+from .errors import Cancelled, InputError
+from .filter import Filter, compare
+from .plan import Plan
+from .planning import make_plan
+from .priors import Effect, Prior
+from .result import Result
+from .settings import PAPER_CANDIDATES, Candidate, Grid, Market, ModelSettings, Priors
+from .trades import Trades
+
+__all__ = [
+    "PAPER_CANDIDATES",
+    "Cancelled",
+    "Candidate",
+    "Effect",
+    "Filter",
+    "Grid",
+    "InputError",
+    "Market",
+    "ModelSettings",
+    "Plan",
+    "Prior",
+    "Priors",
+    "Result",
+    "Trades",
+    "compare",
+    "make_plan",
+]

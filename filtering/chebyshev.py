@@ -1,0 +1,67 @@
+"""Polynomial interpolation on Chebyshev nodes, and how many nodes it needs."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .priors import Floats
+
+
+class Span(NamedTuple):
+    """An interval of an axis's coordinate, with a number of points on it."""
+
+    low: float
+    high: float
+    count: int  # pyright: ignore[reportIncompatibleMethodOverride]
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def stretch(self, unit: Floats) -> Floats:
+        """Map [-1, 1] onto the interval."""
+        return 0.5 * (self.low + self.high) + 0.5 * self.width * unit
+
+
+@cache
+def _angles(count: int) -> Floats:
+    return np.pi * (np.arange(count, 0, -1) - 0.5) / count
+
+
+@cache
+def to_coefficients(count: int) -> Floats:
+    """The matrix from values at the nodes to Chebyshev coefficients."""
+    matrix = 2 / count * np.cos(np.outer(np.arange(count), _angles(count)))
+    matrix[0] /= 2
+    return matrix
+
+
+def nodes(span: Span) -> Floats:
+    return span.stretch(np.cos(_angles(span.count)))
+
+
+def interpolation(span: Span, points: Floats) -> Floats:
+    """The matrix from values at the span's nodes to values at points inside it."""
+    if span.count == 1:
+        return np.ones((len(points), 1))
+    unit = (2 * points - (span.low + span.high)) / span.width
+    angles = np.arccos(np.minimum(1.0, np.maximum(-1.0, unit)))
+    return np.cos(angles[:, None] * np.arange(span.count)) @ to_coefficients(span.count)
+
+
+def error_with(sizes: Floats, count: int) -> float:
+    """The error to expect from `count` nodes, given the sizes of the known coefficients.
+
+    That is about the first coefficient left out. Past the known ones, their decay since the
+    parabola's term is carried on.
+    """
+    envelope = (np.maximum.accumulate(sizes[::-1])[::-1] + 1e-300).tolist()
+    last = len(envelope) - 1
+    if count <= last:
+        return 2 * envelope[count]
+    recent = [k for k in (last - 1, last) if k > 2]
+    if not recent:
+        return envelope[last] * 0.3 ** (count - last)
+    decay = min(0.8, max((envelope[k] / envelope[2]) ** (1 / (k - 2)) for k in recent))
+    return 2 * max(envelope[k] * decay ** (count - k) for k in recent)

@@ -1,0 +1,43 @@
+"""The trades so far, in the kernel's units. Kept because a moved grid is filtered again."""
+
+import numpy as np
+
+from .errors import InputError
+from .plan import Plan, in_ticks
+from .settings import EFFECT_NAMES, SECONDS_PER_YEAR, Factor
+from .trades import Trades
+
+FACTORS: tuple[Factor, ...] = tuple(EFFECT_NAMES)
+
+
+class History:
+    """The arrays have spare room at the end; only the first `length` rows count."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._last_time: np.datetime64 | None = None
+        self.length = 0
+        self.ticks = np.empty(0, np.int64)
+        self.years = np.empty(0)  # Negative where the value starts afresh.
+        self.factors = np.empty((0, len(FACTORS)))
+        self.first_active: dict[Factor, int] = {}
+
+    def extend(self, trades: Trades) -> None:
+        waits = trades.waits(self._plan.break_minutes, self._last_time)
+        if waits[0] < 0:
+            raise InputError(f"trade {self.length + 1} is earlier than the trade before")
+        start, stop = self.length, self.length + len(trades)
+        if stop > len(self.ticks):
+            room = max(stop, 2 * start)
+            self.ticks, self.years = np.resize(self.ticks, room), np.resize(self.years, room)
+            self.factors = np.resize(self.factors, (room, len(FACTORS)))
+        fresh = np.isnan(waits)
+        self.ticks[start:stop] = in_ticks(trades.price, self._plan.tick)
+        self.years[start:stop] = np.where(fresh, -1.0, waits / SECONDS_PER_YEAR)
+        for column, name in enumerate(FACTORS):
+            # A factor acts on the wait before its trade, so with no wait it does nothing.
+            values = np.where(waits > 0, trades.factors[name], 0.0)
+            self.factors[start:stop, column] = values
+            if values.any():
+                self.first_active.setdefault(name, start + int(np.argmax(values != 0)))
+        self.length, self._last_time = stop, trades.time[-1]

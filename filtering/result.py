@@ -1,0 +1,132 @@
+"""What a run gives: evidence after every trade, and all that follows from it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .errors import InputError
+from .plan import Plan
+from .priors import Floats
+from .settings import Candidate
+from .trades import Trades
+from .verdict import format_factor, verdict
+
+
+class Curves(NamedTuple):
+    """Arrays by (trade, candidate), each given the trades up to and including that one."""
+
+    log_evidence: Floats  # The log probability of the prices from the second trade on.
+    value: Floats  # The mean of the value X.
+    value_sd: Floats
+    error: Floats  # An estimate of what interpolation adds to log_evidence.
+
+    @classmethod
+    def join(cls, parts: Iterable["Curves"]) -> "Curves":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, index: Any) -> "Curves":
+        return Curves(*(array[index] for array in self))
+
+    def probability(self, candidates: Sequence[Candidate]) -> Floats:
+        log_joint = self.log_evidence + np.log([candidate.weight for candidate in candidates])
+        joint = np.exp(log_joint - log_joint.max(axis=-1, keepdims=True))
+        return joint / joint.sum(axis=-1, keepdims=True)
+
+    def average_value(self, probability: Floats) -> tuple[Floats, Floats]:
+        """The value's mean and sd, averaged over the candidates."""
+        mean = (probability * self.value).sum(axis=-1)
+        spread = self.value_sd**2 + (self.value - mean[..., None]) ** 2
+        return mean, np.sqrt((probability * spread).sum(axis=-1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """Tables have one row per trade, numbered from 1, and one column per candidate."""
+
+    trades: Trades
+    candidates: tuple[Candidate, ...]
+    plan: Plan
+    curves: Curves
+    start: int = 0  # How many trades the filter had seen before these.
+
+    @property
+    def log_evidence(self) -> pd.DataFrame:
+        return self._table(self.curves.log_evidence)
+
+    @property
+    def probability(self) -> pd.DataFrame:
+        return self._table(self.curves.probability(self.candidates))
+
+    @property
+    def value(self) -> pd.DataFrame:
+        """The filtered value's `mean` and `sd`, averaged over the candidates."""
+        mean, sd = self.curves.average_value(self.curves.probability(self.candidates))
+        return pd.DataFrame({"mean": mean, "sd": sd}, self._index)
+
+    def log_bayes_factor(self, favoured: str, against: str) -> "pd.Series[float]":
+        evidence = self.log_evidence
+        for name in (favoured, against):
+            if name not in evidence:
+                raise InputError(f"no candidate is named {name!r}; there are {list(evidence)}")
+        return (evidence[favoured] - evidence[against]).rename(f"ln B({favoured}, {against})")
+
+    def verdict(self) -> str:
+        """Which candidate leads after the last trade, and how strongly."""
+        return verdict(self.candidates, self.curves.log_evidence[-1])
+
+    def summary(self, trades: Iterable[int] | None = None) -> pd.DataFrame:
+        """Bayes factors and probabilities as text, like the paper's Table 4.1.
+
+        By default the rows are the first tenth, around the first news, and the end.
+        """
+        rows = sorted(set(self._landmarks() if trades is None else trades))
+        if outside := [row for row in rows if row not in self._index]:
+            raise InputError(f"there is no trade {outside[0]} in this result")
+        evidence, probability = self.log_evidence.loc[rows], self.probability.loc[rows]
+        names = list(evidence)
+        pairs = [(k, j) for k in range(len(names))[::-1] for j in range(k if len(names) < 6 else min(k, 1))]
+        table = {
+            bayes_factor_name(names[k], names[j]): (evidence[names[k]] - evidence[names[j]]).map(
+                format_factor
+            )
+            for k, j in pairs
+        }
+        table |= {f"P({name})": probability[name].map("{:.4f}".format) for name in names}
+        return pd.DataFrame(table)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The trades, with log_evidence_NAME and probability_NAME for each candidate."""
+        parts = [
+            self.trades.to_frame().set_index(self._index),
+            self.log_evidence.add_prefix("log_evidence_"),
+            self.probability.add_prefix("probability_"),
+        ]
+        return pd.concat(parts, axis=1)
+
+    def __repr__(self) -> str:
+        if not len(self.trades):
+            return "Result(no trades)"
+        return f"{self.summary().reset_index().to_string(index=False)}\n\n{self.verdict()}"
+
+    @property
+    def _index(self) -> pd.RangeIndex:
+        return pd.RangeIndex(self.start + 1, self.start + len(self.trades) + 1, name="trade")
+
+    def _table(self, values: Floats) -> pd.DataFrame:
+        return pd.DataFrame(values, self._index, [candidate.name for candidate in self.candidates])
+
+    def _landmarks(self) -> list[int]:
+        count = len(self.trades)
+        edges = np.flatnonzero(np.diff(self.trades.factors["news"], prepend=0, append=0))
+        around = [edges[0], edges[0] + 1, edges[1]] if len(edges) else [count // 2]
+        return [self.start + int(row) for row in (count // 10, *around, count) if row > 0]
+
+
+def bayes_factor_name(favoured: str, against: str) -> str:
+    """B41 for M4 against M1, as in the paper."""
+    if all(len(name) == 2 and name[0] == "M" and name[1].isdigit() for name in (favoured, against)):
+        return f"B{favoured[1]}{against[1]}"
+    return f"B({favoured}, {against})"

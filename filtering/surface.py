@@ -1,0 +1,114 @@
+"""Stage 1: the log likelihood of the prices at every point of a grid.
+
+Lanes that differ only in the effect of a rare factor, such as news, are the same filter until that
+factor acts, and forget their differences soon after. So one copy runs, splits when the factor acts,
+and merges again once the copies agree. `offsets` keeps what they gained while apart.
+"""
+
+from dataclasses import dataclass, replace
+from math import prod
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .lanes import NO_BELIEF, Belief, Lanes, Runner
+from .priors import Floats
+from .simd import Singles
+
+# Copies merge at a multiple of _CHECK_EVERY trades, after _CALM trades of agreement.
+_CHECK_EVERY, _CALM = 16, 8
+_AGREE_IN_LOG, _AGREE_IN_NODES = 1e-4, 1e-3
+_BLOCK_TRADES, _BLOCK_VALUES = 1024, 1 << 19
+
+
+class Segment(NamedTuple):
+    """Consecutive trades, all merged or all split. Arrays have axes (trade, *grid)."""
+
+    start: int
+    log_likelihood: Floats  # So far; less `offsets`, when merged.
+    offsets: Floats | None  # None when split, or when there is nothing to split.
+    mean: Singles  # Of the value, in nodes from the price.
+    variance: Singles
+
+    def total(self, row: int) -> Floats:
+        return self.log_likelihood[row] + (0 if self.offsets is None else self.offsets)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """The state after `position` trades. It never changes, so any one can be resumed."""
+
+    lanes: Lanes
+    position: int
+    beliefs: list[Belief]
+    shared: Floats  # Summed over the merged trades.
+    offsets: Floats  # Summed over the split trades.
+    last_apart: int = -1
+    before_split: Self | None = None
+
+    @classmethod
+    def start(cls, lanes: Lanes) -> Self:
+        beliefs = [NO_BELIEF] * lanes.packs_per_copy
+        return cls(lanes, 0, beliefs, np.zeros(lanes.merged_shape), np.zeros(lanes.shape))
+
+    def advance(self, runner: Runner, limit: int) -> tuple[Self, Segment]:
+        """Filter one segment, which ends at `limit` or before."""
+        lanes, start = self.lanes, self.position
+        limit = min(limit, start + _BLOCK_TRADES)
+        active = runner.history.factors[start:limit, lanes.rare_columns].any(axis=1)
+        was_split = len(self.beliefs) > lanes.packs_per_copy
+        split = was_split or bool(active[0])
+        shape = lanes.shape if split else lanes.merged_shape
+        active = active[: max(1, _BLOCK_VALUES // prod(shape))]
+        stop = start + (self._until_check(active) if split else _first(active))
+        beliefs = self.beliefs * (lanes.copies if split and not was_split else 1)
+        beliefs, out = runner.filter(lanes, beliefs, start, stop)
+
+        # Adding the carry first makes the sums the same, to the bit, however trades are chunked.
+        summed = out[0].astype(np.float64).reshape(-1, *shape)
+        summed[0] += self.offsets if split else self.shared
+        np.cumsum(summed, axis=0, out=summed)
+        mean, variance = out[1:].reshape(2, -1, *shape)
+        if not split:
+            after = replace(self, position=stop, beliefs=beliefs, shared=summed[-1].copy())
+            offsets = self.offsets if lanes.rare_columns else None
+            return after, Segment(start, summed, offsets, mean, variance)
+
+        recent = out[:2, -_CALM:]
+        gaps = np.abs(recent - recent[:, :, :1]).max(axis=(2, 3))
+        apart = active[: stop - start].copy()
+        apart[-_CALM:] |= (gaps[0] > _AGREE_IN_LOG) | (gaps[1] > _AGREE_IN_NODES)
+        last_apart = stop - 1 - _first(apart[::-1]) if apart.any() else self.last_apart
+        if stop % _CHECK_EVERY == 0 and stop - last_apart > _CALM:
+            beliefs = beliefs[: lanes.packs_per_copy]
+        after = replace(
+            self,
+            position=stop,
+            beliefs=beliefs,
+            offsets=summed[-1].copy(),
+            last_apart=last_apart,
+            before_split=self.before_split or self,
+        )
+        return after, Segment(start, summed + self.shared, None, mean, variance)
+
+    def redo(self, lanes: Lanes, runner: Runner, position: int) -> Self:
+        """The surface of other lanes after so many trades, reusing the start where it can."""
+        surface, kept = self.start(lanes), self.before_split or self
+        if lanes.common == self.lanes.common and kept.position <= position:
+            shared = kept.shared.reshape(lanes.merged_shape)
+            surface = replace(surface, position=kept.position, beliefs=kept.beliefs, shared=shared)
+        while surface.position < position:
+            surface, _ = surface.advance(runner, position)
+        return surface
+
+    def _until_check(self, active: np.ndarray) -> int:
+        """The number of trades up to the next point where the copies might merge."""
+        for ahead in range(_CHECK_EVERY - self.position % _CHECK_EVERY, len(active), _CHECK_EVERY):
+            if not active[max(0, ahead - _CALM) : ahead].any():
+                return ahead
+        return len(active)
+
+
+def _first(flags: np.ndarray) -> int:
+    """The index of the first true flag, or their number if there is none."""
+    return int(np.argmax(flags)) if flags.any() else len(flags)
