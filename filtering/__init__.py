@@ -1,11 +1,12 @@
 """Bayesian model selection for trades, one trade at a time. Arrays in, results out."""
 
 from .errors import Cancelled, InputError
-from .filter import Filter, compare
+from .filter import Filter
 from .plan import Plan
 from .planning import make_plan
 from .priors import Effect, Prior
 from .result import Result
+from .run import compare
 from .settings import PAPER_CANDIDATES, Candidate, Grid, Market, ModelSettings, Priors
 from .trades import Trades
 

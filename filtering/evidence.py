@@ -13,7 +13,9 @@ from .axes import Axis
 from .chebyshev import Span
 from .errors import Cancelled
 from .focus import Focus
-from .lanes import Lanes, Runner
+from .lanes import Lanes
+from .packs import Runner
+from .parameters import Continuous, OnGrid, Parameters
 from .plan import Plan, sum_points
 from .priors import Floats
 from .rule import Posterior, Rule
@@ -62,6 +64,10 @@ class Evidence(ABC):
         return np.concatenate(rows)
 
     @abstractmethod
+    def parameters(self) -> Parameters:
+        """The parameters' posterior after the trades so far."""
+
+    @abstractmethod
     def _lay_out(self) -> Lanes:
         """Get ready for the present axes, and give their lanes."""
 
@@ -95,6 +101,9 @@ class Evidence(ABC):
 
 
 class GridSum(Evidence):
+    def parameters(self) -> Parameters:
+        return OnGrid(self._axes, self._surface.log_likelihood, self._rule)
+
     def _lay_out(self) -> Lanes:
         grids = [axis.prior.equal_grid(sum_points(axis)) for axis in self._axes]
         self._rule = Rule.product([None] * len(grids), [weights for _, weights in grids])
@@ -115,6 +124,10 @@ class Integral(Evidence):
         self._windows: dict[Axis, Span] = {}
         self._escapes: dict[str, int] = {}
         super().__init__(plan)
+
+    def parameters(self) -> Parameters:
+        box, windows = list(self._box.values()), self._focus.windows
+        return Continuous(self._axes, self._surface.log_likelihood, box, windows)
 
     def _lay_out(self) -> Lanes:
         self._box = {axis: self._box.get(axis) or boxes.whole_range(axis) for axis in self._axes}

@@ -9,13 +9,11 @@ import pandas as pd
 
 from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE, Evidence, GridSum, Integral
 from .history import History
-from .lanes import Runner, available_cores
+from .packs import Runner, available_cores
 from .plan import Plan
-from .planning import make_plan
-from .cost import check_cost
 from .priors import Floats
 from .result import Curves, Result
-from .settings import PAPER_CANDIDATES, Candidate, Factor, ModelSettings
+from .settings import PAPER_CANDIDATES, Candidate, Factor
 from .trades import Trades
 
 Model = frozenset[Factor]
@@ -37,7 +35,7 @@ class Filter:
     ) -> None:
         self.plan, self.candidates = plan, tuple(candidates)
         self._threads = threads or available_cores()
-        self._history = History(plan)
+        self._history = History(plan.lattice)
         kind = Integral if plan.evidence == "integral" else GridSum
         self._running: dict[Model, Evidence] = {frozenset(): kind(plan)}
         self._acted: Model = frozenset()
@@ -51,28 +49,31 @@ class Filter:
         self, trades: Trades | pd.DataFrame, stopped: Callable[[], bool] = lambda: False
     ) -> Result:
         """The answers after each of these trades. Raises `Cancelled` once `stopped()` is true."""
-        trades = _as_trades(trades)
+        trades = Trades.of(trades)
         start = self.position
         rows = np.empty((len(trades), len(self.candidates), 4))
         if len(trades):
             self._history.extend(trades)
             self._run(start, rows, stopped)
-        node = self.plan.tick / self.plan.nodes_per_tick
+        node = self.plan.lattice.tick / self.plan.lattice.nodes_per_tick
         curves = Curves(
             log_evidence=rows[..., LOG_EVIDENCE],
-            value=self._history.ticks[start : self.position, None] * self.plan.tick
+            value=self._history.ticks[start : self.position, None] * self.plan.lattice.tick
             + node * rows[..., MEAN],
             value_sd=node * np.sqrt(np.maximum(0, rows[..., SQUARE] - rows[..., MEAN] ** 2)),
             error=rows[..., ERROR],
         )
-        return Result(trades, self.candidates, self.plan, curves, start)
+        models = [self._acted.intersection(candidate.factors) for candidate in self.candidates]
+        posteriors = {model: self._running[model].parameters() for model in models if self.position}
+        last = tuple(posteriors[model] for model in models if posteriors)
+        return Result(trades, self.candidates, self.plan, curves, last, start)
 
     def _run(self, start: int, rows: Floats, stopped: Callable[[], bool]) -> None:
         first_active = self._history.first_active
         cuts = sorted({start, self.position, *(t for t in first_active.values() if t > start)})
         # Models wait for packs, so the two cannot share a pool.
         with ThreadPoolExecutor(self._threads) as models, ThreadPoolExecutor(self._threads) as packs:
-            runner = Runner(self._history, packs, self._threads, stopped)
+            runner = Runner(self._history, stopped, packs, self._threads)
             for begin, end in pairwise(cuts):
                 self._branch(frozenset(f for f, t in first_active.items() if t <= begin), runner)
                 # The largest model goes first, as it takes longest.
@@ -93,26 +94,3 @@ class Filter:
                 smaller = self._running[model & self._acted]
                 running[model] = self._running.get(model) or smaller.adding(model, runner)
         self._running, self._acted = running, acted
-
-
-def compare(
-    trades: Trades | pd.DataFrame,
-    settings: ModelSettings | None = None,
-    progress: Callable[[int], object] | None = None,
-) -> Result:
-    """Plan, then filter all the trades. `progress` is told the size of each finished block."""
-    trades, settings = _as_trades(trades), settings or ModelSettings()
-    plan = make_plan(trades, settings)
-    check_cost(trades, plan, settings.candidates)
-    running = Filter(plan, settings.candidates)
-    block = max(2000, len(trades) // 50) if progress else len(trades)
-    parts = []
-    for start in range(0, len(trades), block):
-        parts.append(running.update(trades[start : start + block]).curves)
-        if progress:
-            progress(running.position - start)
-    return Result(trades, settings.candidates, plan, Curves.join(parts))
-
-
-def _as_trades(trades: Trades | pd.DataFrame) -> Trades:
-    return Trades.from_frame(trades) if isinstance(trades, pd.DataFrame) else trades

@@ -26,7 +26,7 @@ _SHARPENED = 0.6  # Refit when a variance is down to this share.
 _FEWEST, _MOST, _MOST_IN_ALL = 5, 96, 600_000
 _ROUNDS = 40
 
-_legendre = cache(np.polynomial.legendre.leggauss)
+legendre = cache(np.polynomial.legendre.leggauss)
 
 
 class Focus:
@@ -36,7 +36,7 @@ class Focus:
         self, axes: Sequence[Axis], box: Sequence[Span], windows: Sequence[Span], values: Floats
     ) -> None:
         self.axes, self.box, self.windows = axes, box, windows
-        self.points = [window.stretch(_legendre(window.count)[0]) for window in windows]
+        self.points = [window.stretch(legendre(window.count)[0]) for window in windows]
         bases: list[Floats | None] = []
         log_weights = []
         for axis, span, window, points in zip(axes, box, windows, self.points, strict=True):
@@ -45,7 +45,7 @@ class Focus:
                 log_weights.append(np.zeros(1))
             else:
                 bases.append(chebyshev.interpolation(span, points))
-                widths = 0.5 * window.width * _legendre(window.count)[1]
+                widths = 0.5 * window.width * legendre(window.count)[1]
                 log_weights.append(np.log(widths) + axis.log_prior(points))
         self.rule = Rule.product(bases, log_weights)
         self.free = [k for k, axis in enumerate(axes) if not axis.prior.is_point]
@@ -62,12 +62,12 @@ class Focus:
         cls, axes: Sequence[Axis], box: Sequence[Span], windows: Sequence[Span], values: Floats
     ) -> "Focus":
         """Move the windows, from a first guess, until they suit the log likelihood `values`."""
-        focus = cls(axes, box, _within(windows, box), values)
+        focus = cls(axes, box, within(windows, box), values)
         for _ in range(_ROUNDS):
             windows = list(focus.windows)
             for k in focus.free:
                 windows[k] = focus._better_window(k)
-            windows = _within(windows, box)
+            windows = within(windows, box)
             if windows == focus.windows:
                 break
             focus = cls(axes, box, windows, values)
@@ -88,7 +88,7 @@ class Focus:
             marginal, window, (low, high) = posterior.marginals[k], self.windows[k], self.axes[k].bounds
             if marginal.shape[1] == 1:
                 continue  # Summed out.
-            density = marginal / _legendre(window.count)[1]
+            density = marginal / legendre(window.count)[1]
             limit = density.max(axis=1) * np.exp(-_IN_USE)
             if window.low > low:
                 unfit |= density[:, 0] > limit
@@ -105,7 +105,7 @@ class Focus:
 
         # The log posterior is smooth even where the rule cannot resolve the posterior itself.
         line = self._lines[k]
-        bend = np.abs(_second_difference(window.count) @ (line - np.log(_legendre(window.count)[1])))
+        bend = np.abs(_second_difference(window.count) @ (line - np.log(legendre(window.count)[1])))
         weights = np.exp(0.5 * (line[1:-1] - line[1:-1].max()))
         sharpness = sqrt(bend @ weights / weights.sum()) * (high - low) / window.width
         needed = min(_MOST, max(_FEWEST + int(min(max(drops), _PLACED) / 4), np.pi * sharpness / _SPACING + 1))
@@ -130,7 +130,7 @@ def _better_end(end: float, other_end: float, points: list[float], drops: list[f
     return points[inside] + share * (points[inside - 1] - points[inside])
 
 
-def _within(windows: Sequence[Span], box: Sequence[Span]) -> list[Span]:
+def within(windows: Sequence[Span], box: Sequence[Span]) -> list[Span]:
     """The windows cut to the box, and thinned if together they have too many points."""
     cut = [
         Span(max(window.low, span.low), min(window.high, span.high), window.count)
@@ -143,19 +143,19 @@ def _within(windows: Sequence[Span], box: Sequence[Span]) -> list[Span]:
 
 
 def _drops(marginal: Floats) -> list[float]:
-    log_density = np.log(marginal / _legendre(len(marginal))[1])
+    log_density = np.log(marginal / legendre(len(marginal))[1])
     return (log_density.max() - log_density).tolist()
 
 
 def _variance(marginal: Floats) -> Floats:
     """In the unit coordinate of the window."""
-    unit = _legendre(marginal.shape[-1])[0]
+    unit = legendre(marginal.shape[-1])[0]
     return (marginal * unit**2).sum(axis=-1) - (marginal * unit).sum(axis=-1) ** 2
 
 
 @cache
 def _second_difference(count: int) -> Floats:
     """The matrix from values at the unit points to second derivatives at the inner ones."""
-    unit = _legendre(count)[0]
+    unit = legendre(count)[0]
     slopes = np.diff(np.eye(count), axis=0) / np.diff(unit)[:, None]
     return 2 * np.diff(slopes, axis=0) / (unit[2:] - unit[:-2])[:, None]

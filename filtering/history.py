@@ -3,7 +3,7 @@
 import numpy as np
 
 from .errors import InputError
-from .plan import Plan, in_ticks
+from .plan import Lattice, in_ticks
 from .settings import EFFECT_NAMES, SECONDS_PER_YEAR, Factor
 from .trades import Trades
 
@@ -13,8 +13,8 @@ FACTORS: tuple[Factor, ...] = tuple(EFFECT_NAMES)
 class History:
     """The arrays have spare room at the end; only the first `length` rows count."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, lattice: Lattice) -> None:
+        self._lattice = lattice
         self._last_time: np.datetime64 | None = None
         self.length = 0
         self.ticks = np.empty(0, np.int64)
@@ -23,7 +23,7 @@ class History:
         self.first_active: dict[Factor, int] = {}
 
     def extend(self, trades: Trades) -> None:
-        waits = trades.waits(self._plan.break_minutes, self._last_time)
+        waits = trades.waits(self._lattice.break_minutes, self._last_time)
         if waits[0] < 0:
             raise InputError(f"trade {self.length + 1} is earlier than the trade before")
         start, stop = self.length, self.length + len(trades)
@@ -32,7 +32,7 @@ class History:
             self.ticks, self.years = np.resize(self.ticks, room), np.resize(self.years, room)
             self.factors = np.resize(self.factors, (room, len(FACTORS)))
         fresh = np.isnan(waits)
-        self.ticks[start:stop] = in_ticks(trades.price, self._plan.tick)
+        self.ticks[start:stop] = in_ticks(trades.price, self._lattice.tick)
         self.years[start:stop] = np.where(fresh, -1.0, waits / SECONDS_PER_YEAR)
         for column, name in enumerate(FACTORS):
             # A factor acts on the wait before its trade, so with no wait it does nothing.

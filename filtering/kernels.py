@@ -1,8 +1,9 @@
-"""The filter of one pack of lanes: propagate (4.7), condition (4.8), trim, for each trade.
+"""The filter of one pack of lanes: propagate (4.7), condition (4.8) and trim, for each trade.
 
 Positions are in lattice nodes, so the value x is the node's number and the rates of (4.3) are
 (sigma² x² ± mu x) / 2. With x frozen at its filtered mean, the move over a step is the difference
-of two Poisson counts (Skellam), and one convolution replaces the paper's Euler steps.
+of two Poisson counts (Skellam), and one convolution replaces the paper's Euler steps. The
+background adds a move of the hidden level before that, and a jump after it.
 
 The functions stay in one file because numba's cache misses edits to callees elsewhere. None
 allocates: the caller lends the workspace, and is told when it is too small.
@@ -18,35 +19,60 @@ from numpy.typing import NDArray
 from .priors import Floats
 from .simd import WIDTH, Pack, Singles, all_below, flush, fma, largest, load, magnitude, splat, store
 
-# Mass below exp(-DEPTH) is trimmed from the window's ends.
-DEPTH = 20.0
 # Factors below TINY become zero, so that no product is a (slow) denormal float.
 TINY = 1e-18
+DEEPEST = 40.0  # About -log(TINY).
 # A price less probable than this is redone in logs, as the flushed tails may decide it.
 SURPRISE = 1e-13
 # The convolution makes this many nodes at once; buffers have that much slack on each side.
-STRIDE = 4
-# The rows of a pack's parameter table. Each factor's effect on sigma follows.
-MU, RHO, SIGMA0, EFFECTS = range(4)
+STRIDE = 8
+# The rows of `PackLaw.parameters`; each factor's effect on sigma follows.
+MU, RHO, SIGMA0, JUMP_CHANCE, LEVEL_UP, LEVEL_DOWN, EFFECTS = range(7)
+# The rows of `PackLaw.ladder`: what multiplies sigma, P(jump of k + 1) / P(jump of k), P(level).
+SCALE, JUMP_DECAY, STATIONARY = range(3)
 
 _inner = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
+class PackLaw(NamedTuple):
+    """What a pack's lanes assume. The last axis of each array is the lane."""
+
+    parameters: Singles
+    ladder: Singles  # By (level, row).
+    near: Singles  # The noise law close to a price, as in noise.py.
+    log_near: Floats
+    nodes: int  # Per tick.
+    depth: float  # Mass below exp(-depth) is trimmed from the window's ends.
+
+
 class Workspace(NamedTuple):
-    mass: Singles  # (nodes, lane): the filtered distribution over the window
-    moved: Singles  # the same, while a step works on it
+    mass: Singles  # By (level, node, lane): the filtered distribution over the window.
+    moved: Singles  # The same, while a step works on it.
     ratios: Singles
-    law: Singles  # the transition law, from -reach to reach
-    noise: Singles  # P(price | rounded value), by their distance in ticks
-    logs: Floats  # (3, nodes): one lane's mass, law and result, in logs
+    taps: Singles  # The transition law, from -reach to reach.
+    spare: Singles
+    logs: Floats  # One lane's mass, taps and spare, in logs.
+    log_moved: Floats  # By (lane, level, node).
+
+
+class Window(NamedTuple):
+    left: int  # In nodes from the price.
+    size: int
 
 
 @_inner
 def _reach(variance: float, depth: float) -> int:
-    """How many nodes the value can move before its probability falls below exp(-depth)."""
+    """How many nodes the value can diffuse before its probability falls below exp(-depth)."""
     if variance <= 0:
         return 0
-    return int(math.sqrt(2 * variance * depth) + depth / math.log(20 + depth / variance)) + 2
+    return int(math.sqrt(2 * variance * depth) + depth / math.log(20 + depth / variance)) + 1
+
+
+@_inner
+def _rates(spread: Pack, drift: Pack, scale: Pack) -> tuple[Pack, Pack]:
+    """The expected numbers of births and deaths over the step (4.3)."""
+    scaled = spread * scale * scale
+    return flush(scaled + drift, splat(TINY)), flush(scaled - drift, splat(TINY))
 
 
 @_inner
@@ -63,147 +89,196 @@ def _skellam_ratios(ratios: Singles, up: Pack, down: Pack, reach: int) -> None:
 
 
 @_inner
-def _transition_law(law: Singles, ratios: Singles, up: Pack, down: Pack, reach: int) -> Pack:
-    """Fill the law up to a constant, centred on reach + STRIDE, and return that constant."""
+def _transition_law(taps: Singles, ratios: Singles, up: Pack, down: Pack, reach: int) -> Pack:
+    """Fill the law times a constant, centred on reach + STRIDE, and return that constant."""
     centre = reach + STRIDE
     rise = fall = total = splat(1.0)
-    store(law, centre, total)
+    store(taps, centre, total)
     for k in range(1, reach + 1):
         ratio = load(ratios, k)
         rise = flush(rise * (up * ratio), splat(TINY))
         fall = flush(fall * (down * ratio), splat(TINY))
-        store(law, centre + k, rise)
-        store(law, centre - k, fall)
+        store(taps, centre + k, rise)
+        store(taps, centre - k, fall)
         total = total + (rise + fall)
     for k in range(reach + 1, reach + STRIDE + 1):
-        store(law, centre + k, splat(0.0))
-        store(law, centre - k, splat(0.0))
+        store(taps, centre + k, splat(0.0))
+        store(taps, centre - k, splat(0.0))
     return total
 
 
 @_inner
-def _propagate(
-    moved: Singles, mass: Singles, law: Singles, reach: int, size: int, shift: int, new_size: int
+def _change_level(mass: Singles, size: int, up: Pack, down: Pack) -> None:
+    top = len(mass) - 1
+    for j in range(size):
+        here = kept = load(mass[0], j)
+        for level in range(top):
+            above = load(mass[level + 1], j)
+            rising = up * here - down * above
+            store(mass[level], j, flush(kept - rising, splat(TINY)))
+            here, kept = above, above + rising
+        store(mass[top], j, flush(kept, splat(TINY)))
+
+
+@_inner
+def _diffuse(
+    moved: Singles, mass: Singles, taps: Singles, scale: Pack, reach: int, old: Window, new: Window
 ) -> None:
-    """moved[j] = sum over i of mass[i] P(j + shift - i), four sums at a time."""
-    for j in range(0, new_size, STRIDE):
-        start, stop = max(0, j + shift - reach), min(size, j + shift + reach + STRIDE)
-        tap = reach + STRIDE + j + shift
-        sum0 = sum1 = sum2 = sum3 = splat(0.0)
+    """moved[j] = scale × the sum over i of mass[i] P(j - i), eight sums at a time."""
+    for j in range(0, new.size, STRIDE):
+        source = j + new.left - old.left
+        start, stop = max(0, source - reach), min(old.size, source + reach + STRIDE)
+        tap = reach + STRIDE + source
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
         if start < stop:
-            law1 = load(law, tap - start + 1)
-            law2 = load(law, tap - start + 2)
-            law3 = load(law, tap - start + 3)
+            at = tap - start
+            t1, t2, t3 = load(taps, at + 1), load(taps, at + 2), load(taps, at + 3)
+            t4, t5, t6 = load(taps, at + 4), load(taps, at + 5), load(taps, at + 6)
+            t7 = load(taps, at + 7)
             for i in range(start, stop):
-                here, law0 = load(mass, i), load(law, tap - i)
-                sum0, sum1 = fma(here, law0, sum0), fma(here, law1, sum1)
-                sum2, sum3 = fma(here, law2, sum2), fma(here, law3, sum3)
-                law1, law2, law3 = law0, law1, law2
-        store(moved, j, sum0)
-        store(moved, j + 1, sum1)
-        store(moved, j + 2, sum2)
-        store(moved, j + 3, sum3)
+                here, t0 = load(mass, i), load(taps, tap - i)
+                s0, s1, s2, s3 = fma(here, t0, s0), fma(here, t1, s1), fma(here, t2, s2), fma(here, t3, s3)
+                s4, s5, s6, s7 = fma(here, t4, s4), fma(here, t5, s5), fma(here, t6, s6), fma(here, t7, s7)
+                t1, t2, t3, t4, t5, t6, t7 = t0, t1, t2, t3, t4, t5, t6
+        for k, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
+            store(moved, j + k, total * scale)
 
 
 @_inner
-def _condition(
-    moved: Singles, noise: Singles, near: Singles, rho: Pack, left: int, size: int, nodes: int
-) -> Pack:
-    """Multiply by P(price | value) and return the sum. The price is at node 0."""
-    tick, within = divmod(left + nodes // 2, nodes)
-    chance = total = splat(0.0)
-    for distance in range(max(-tick, tick + size // nodes + 1) + 1):
-        chance = load(near, distance) if distance < len(near) else flush(chance * rho, splat(TINY))
-        store(noise, distance, chance)
+def _jump(moved: Singles, spare: Singles, size: int, chance: Pack, decay: Pack) -> None:
+    """With this chance, a jump of k nodes with P(k) ∝ decay^|k|: one recursion each way."""
+    one, normal = splat(1.0), splat(TINY * TINY)
+    jumped = chance * (one - decay) / (one + decay)
+    stayed = one - chance - jumped  # Both recursions count k = 0.
+    carried = splat(0.0)
     for j in range(size):
-        joint = flush(load(moved, j), splat(TINY)) * load(noise, abs(tick))
-        store(moved, j, joint)
-        total = total + joint
-        within += 1
-        if within == nodes:
-            tick, within = tick + 1, 0
+        carried = fma(carried, decay, load(moved, j) + normal)
+        store(spare, j, carried)
+    carried = splat(0.0)
+    for j in range(size - 1, -1, -1):
+        here = load(moved, j)
+        carried = fma(carried, decay, here + normal)
+        store(moved, j, fma(jumped, carried + load(spare, j), stayed * here))
+
+
+@_inner
+def _condition(work: Workspace, law: PackLaw, kind: int, window: Window) -> Pack:
+    """Multiply `moved` by P(price | value), and return its sum."""
+    near, rho, nodes = law.near[kind], load(law.parameters, RHO), law.nodes
+    first_tick, first_within = divmod(window.left + nodes // 2, nodes)
+    chance = total = splat(0.0)
+    for distance in range(max(-first_tick, first_tick + window.size // nodes + 1) + 1):
+        chance = load(near, distance) if distance < len(near) else flush(chance * rho, splat(TINY))
+        store(work.spare, distance, chance)
+    for level in range(len(work.moved)):
+        moved, tick, within = work.moved[level], first_tick, first_within
+        for j in range(window.size):
+            joint = flush(load(moved, j), splat(TINY)) * load(work.spare, abs(tick))
+            store(moved, j, joint)
+            total = total + joint
+            within += 1
+            if within == nodes:
+                tick, within = tick + 1, 0
     return total
 
 
 @_inner
-def _step_in_logs(
-    work: Workspace,
-    log_near: Floats,
-    lane: int,
-    rates: tuple[float, float, float],
-    old: tuple[int, int],
-    new: tuple[int, int],
-    reach: int,
-    nodes: int,
-) -> float:
-    """One lane's step, with no underflow. Leaves `moved` normalised; returns log P(price)."""
-    (up, down, rho), (old_left, old_size), (left, size) = rates, old, new
-    logs = work.logs
-    for i in range(old_size):
-        logs[0, i] = np.log(np.float64(work.mass[i, lane]))
-    logs[1, reach] = 0.0
+def _log_add(a: float, b: float) -> float:
+    high, low = max(a, b), min(a, b)
+    return high + math.log1p(math.exp(low - high)) if low > high - DEEPEST else high
+
+
+@_inner
+def _level_in_logs(
+    work: Workspace, law: PackLaw, level: int, lane: int, reach: int, old: Window, new: Window
+) -> None:
+    """`_diffuse` and `_jump` with no underflow. `taps` holds the rates, `ratios` their ratios."""
+    mass, taps, spare, moved = work.logs[0], work.logs[1], work.logs[2], work.log_moved[lane, level]
+    for i in range(old.size):
+        mass[i] = np.log(np.float64(work.mass[level, i, lane]))
+    taps[reach] = total = 0.0
     for k in range(1, reach + 1):
-        logs[1, reach + k] = logs[1, reach + k - 1] + np.log(up * work.ratios[k, lane])
-        logs[1, reach - k] = logs[1, reach - k + 1] + np.log(down * work.ratios[k, lane])
-    log_law_total = _log_sum(logs[1], 2 * reach + 1)
-
-    for j in range(size):
-        offset = left + j - old_left
-        start, stop = max(0, offset - reach), min(old_size, offset + reach + 1)
-        peak, total = -np.inf, 0.0
+        ratio = np.float64(work.ratios[k, lane])
+        taps[reach + k] = taps[reach + k - 1] + np.log(work.taps[0, lane] * ratio)
+        taps[reach - k] = taps[reach - k + 1] + np.log(work.taps[1, lane] * ratio)
+        total = _log_add(total, _log_add(taps[reach + k], taps[reach - k]))
+    for j in range(new.size):
+        source = j + new.left - old.left
+        start, stop = max(0, source - reach), min(old.size, source + reach + 1)
+        peak, terms = -np.inf, 0.0
         for i in range(start, stop):
-            peak = max(peak, logs[0, i] + logs[1, reach + offset - i])
+            peak = max(peak, mass[i] + taps[reach + source - i])
         for i in range(start, stop):
-            gap = logs[0, i] + logs[1, reach + offset - i] - peak
-            if gap > -DEPTH:
-                total += math.exp(gap)
-        distance = abs((left + j + nodes // 2) // nodes)
-        beyond = max(0, distance - len(log_near) + 1)
-        noise = log_near[distance - beyond, lane] + beyond * math.log(rho)
-        logs[2, j] = peak + np.log(total) + noise
+            gap = mass[i] + taps[reach + source - i] - peak
+            if gap > -law.depth:
+                terms += math.exp(gap)
+        moved[j] = peak + np.log(terms) - total
 
-    log_total = _log_sum(logs[2], size)
-    for j in range(size):
-        work.moved[j, lane] = math.exp(max(logs[2, j] - log_total, -80.0))
-    return log_total - log_law_total
+    chance = np.float64(law.parameters[JUMP_CHANCE, lane])
+    if chance > 0:
+        decay = np.float64(law.ladder[level, JUMP_DECAY, lane])
+        jumped, stayed = math.log(chance * (1 - decay) / (1 + decay)), math.log1p(-chance)
+        log_decay, carried = math.log(decay), -np.inf
+        for j in range(new.size):
+            spare[j] = carried = _log_add(carried + log_decay, moved[j])
+        carried = -np.inf
+        for j in range(new.size - 1, -1, -1):
+            here = moved[j]
+            moved[j] = _log_add(jumped + _log_add(spare[j], carried), stayed + here)
+            carried = _log_add(carried, here) + log_decay
 
 
 @_inner
-def _log_sum(logs: Floats, size: int) -> float:
-    peak, total = -np.inf, 0.0
-    for i in range(size):
-        peak = max(peak, logs[i])
-    for i in range(size):
-        total += math.exp(logs[i] - peak)
-    return peak + math.log(total)
+def _condition_in_logs(work: Workspace, law: PackLaw, kind: int, lane: int, new: Window) -> float:
+    """Leaves the lane's `moved` normalised, and returns log P(price)."""
+    near, moved, total = law.log_near[kind], work.log_moved[lane], -np.inf
+    log_rho = math.log(np.float64(law.parameters[RHO, lane]))
+    for j in range(new.size):
+        distance = abs((new.left + j + law.nodes // 2) // law.nodes)
+        beyond = max(0, distance - len(near) + 1)
+        for level in range(len(moved)):
+            moved[level, j] += near[distance - beyond, lane] + beyond * log_rho
+            total = _log_add(total, moved[level, j])
+    for level in range(len(moved)):
+        for j in range(new.size):
+            work.moved[level, j, lane] = math.exp(max(moved[level, j] - total, -2 * DEEPEST))
+    return total
 
 
 @_inner
-def _trim(mass: Singles, moved: Singles, size: int, total: Pack) -> tuple[int, int]:
-    """Normalise `moved` into `mass`, less its negligible ends. Returns (nodes cut, nodes kept)."""
-    limit = total * splat(math.exp(-DEPTH))
-    start, stop = 0, size
-    while start < stop - 1 and all_below(load(moved, start), limit):
+def _over_levels(packs: Singles, j: int) -> Pack:
+    total = load(packs[0], j)
+    for level in range(1, len(packs)):
+        total = total + load(packs[level], j)
+    return total
+
+
+@_inner
+def _trim(work: Workspace, window: Window, total: Pack, least: float) -> Window:
+    """Normalise `moved` into `mass`, less its negligible ends."""
+    limit, start, stop = total * splat(least), 0, window.size
+    while start < stop - 1 and all_below(_over_levels(work.moved, start), limit):
         start += 1
-    while stop > start + 1 and all_below(load(moved, stop - 1), limit):
+    while stop > start + 1 and all_below(_over_levels(work.moved, stop - 1), limit):
         stop -= 1
     scale = splat(1.0) / total
-    for j in range(start, stop):
-        store(mass, j - start, flush(load(moved, j) * scale, splat(TINY)))
-    return start, stop - start
+    for level in range(len(work.mass)):
+        mass, moved = work.mass[level], work.moved[level]
+        for j in range(start, stop):
+            store(mass, j - start, flush(load(moved, j) * scale, splat(TINY)))
+    return Window(window.left + start, stop - start)
 
 
 @_inner
 def _moments(mass: Singles, size: int) -> tuple[Pack, Pack]:
     """The mean, counted from the window's first node, and the variance."""
-    middle = splat(0.5 * size)
     position = splat(-0.5 * size)
     mean = square = splat(0.0)
     for j in range(size):
-        weighted = load(mass, j) * position
+        weighted = _over_levels(mass, j) * position
         mean, square = mean + weighted, fma(weighted, position, square)
         position = position + splat(1.0)
-    return mean + middle, square - mean * mean
+    return mean + splat(0.5 * size), square - mean * mean
 
 
 @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
@@ -211,10 +286,7 @@ def filter_pack(
     work: Workspace,
     first: int,
     size: int,
-    parameters: Singles,
-    near: Singles,
-    log_near: Floats,
-    nodes: int,
+    law: PackLaw,
     ticks: NDArray[np.int64],
     years: Floats,
     factors: Floats,
@@ -223,30 +295,37 @@ def filter_pack(
 ) -> tuple[int, int]:
     """Advance the distribution in `work.mass`, of `size` nodes from node `first`, over the trades.
 
-    `near[kind, distance]` is the noise law close to a price (see noise.py). A negative duration in
-    `years` starts the value afresh. `out[:, trade, pack]` receives log P(price), the value's mean
-    in nodes from the price, and its variance. Returns the new (first, size), or (0, -n) if the
-    workspace needs n nodes.
+    A negative duration in `years` starts the value afresh. `out[:, trade, pack]` receives
+    log P(price), the value's mean in nodes from the price, and its variance. Returns the new
+    (first, size), or (0, -n) if the workspace needs n nodes.
     """
-    rho, step = load(parameters, RHO), near.shape[1] - 1
-    gentlest = -math.log(largest(rho))  # The noise's log chance falls this much a tick.
-    steepest = math.log(largest(splat(1.0) / rho))
-    noise_reach = nodes * (int(DEPTH / gentlest) + step + 1)
+    parameters, nodes, depth = law.parameters, law.nodes, law.depth
+    step, levels, least = law.near.shape[1] - 1, len(law.ladder), math.exp(-law.depth)
+    rho, chance, top = load(parameters, RHO), load(parameters, JUMP_CHANCE), law.ladder[-1]
+    jumps = largest(chance) > 0
+    # Slopes are how much a log chance falls from one node to the next.
+    gentlest = -math.log(largest(rho)) / nodes
+    steepest = math.log(largest(splat(1.0) / rho)) / nodes
+    jump_slope = -math.log(largest(load(top, JUMP_DECAY))) if jumps else np.inf
+    noise_reach = int(depth / gentlest) + nodes * (step + 1)
+    jump_reach = int(depth / jump_slope)
+    landing_reach = int(depth / (gentlest + jump_slope)) + nodes * 2
     mean, _ = _moments(work.mass, size)
 
     for trade in range(len(ticks)):
-        price = ticks[trade] * nodes
+        price, result = ticks[trade] * nodes, out[0, trade, pack]
         kind = 0 if ticks[trade] % step else 2 - ticks[trade] // step % 2
-        near_price, result = near[kind], out[0, trade, pack]
         if years[trade] < 0:
-            left, new_size = -noise_reach, 2 * noise_reach + 1
-            if new_size + 4 * STRIDE > len(work.mass):
-                return 0, -(new_size + 4 * STRIDE)
-            for j in range(new_size):
-                store(work.moved, j, splat(1.0))
-            total = _condition(work.moved, work.noise, near_price, rho, left, new_size, nodes)
+            new = Window(-noise_reach, 2 * noise_reach + 1)
+            if new.size + 4 * STRIDE > len(work.spare):
+                return 0, -(new.size + 4 * STRIDE)
+            for level in range(levels):
+                for j in range(new.size):
+                    store(work.moved[level], j, load(law.ladder[level], STATIONARY))
+            total = _condition(work, law, kind, new)
             store(result, 0, splat(0.0))
         else:
+            old = Window(first - price, size)
             sigma = load(parameters, SIGMA0)
             for factor in range(factors.shape[1]):
                 effect = load(parameters, EFFECTS + factor)
@@ -254,51 +333,60 @@ def filter_pack(
             value, half = mean + splat(float(first)), splat(0.5 * years[trade])
             spread = sigma * value * sigma * value * half
             drift = load(parameters, MU) * value * half
-            up, down = flush(spread + drift, splat(TINY)), flush(spread - drift, splat(TINY))
-            variance, drifted = largest(up + down), int(2 * largest(magnitude(drift)))
-            old_left = first - price
-            miss = int(largest(magnitude(mean + splat(float(old_left))))) + drifted + 1
-            # A surprising price pulls on the law's tail, which must then be followed further.
-            reach = drifted + _reach(variance, DEPTH + min(DEPTH, steepest * miss / nodes))
+            drifted = int(2 * largest(magnitude(drift)))
+            miss = int(largest(magnitude(mean + splat(float(old.left))))) + drifted + 1
+            # A surprising price pulls on the diffusion's tail, unless a jump explains it.
+            tail = min(DEEPEST, depth + min(steepest, jump_slope) * miss)
+            if levels > 1:
+                _change_level(work.mass, size, load(parameters, LEVEL_UP), load(parameters, LEVEL_DOWN))
+
             in_logs = False
             while True:
-                left = max(old_left - reach, -miss - noise_reach)
-                new_size = min(old_left + size + reach, miss + noise_reach + 1) - left
-                needed = size + 2 * reach + miss + 4 * STRIDE
-                if needed > len(work.mass):
-                    return 0, -needed
-                _skellam_ratios(work.ratios, up, down, reach)
+                new = old
+                for level in range(levels - 1, -1, -1):
+                    up, down = _rates(spread, drift, load(law.ladder[level], SCALE))
+                    variance = largest(up + down)
+                    # The noise tilts the law by its slope, but no further than the price.
+                    pulled = int(min(miss + size, variance * math.exp(steepest))) if in_logs else 0
+                    reach = drifted + pulled + _reach(variance + pulled, tail)
+                    if level == levels - 1:  # The top level moves furthest.
+                        margin = miss + noise_reach + jump_reach
+                        left = max(old.left - reach, -margin)
+                        right = min(old.left + size + reach, margin)
+                        if jumps:
+                            left, right = min(left, -landing_reach), max(right, landing_reach)
+                        new = Window(left, right - left)
+                        needed = size + 2 * (reach + landing_reach) + miss + 4 * STRIDE
+                        if needed > len(work.spare):
+                            return 0, -needed
+                    _skellam_ratios(work.ratios, up, down, reach)
+                    if in_logs:
+                        store(work.taps, 0, up)
+                        store(work.taps, 1, down)
+                        for lane in range(WIDTH):
+                            _level_in_logs(work, law, level, lane, reach, old, new)
+                        continue
+                    scale = splat(1.0) / _transition_law(work.taps, work.ratios, up, down, reach)
+                    _diffuse(work.moved[level], work.mass[level], work.taps, scale, reach, old, new)
+                    if jumps:
+                        decay = load(law.ladder[level], JUMP_DECAY)
+                        _jump(work.moved[level], work.spare, new.size, chance, decay)
                 if in_logs:
                     total = splat(1.0)
-                    store(work.law, 0, up)
-                    store(work.law, 1, down)
                     for lane in range(WIDTH):
-                        rates = (
-                            np.float64(work.law[0, lane]),
-                            np.float64(work.law[1, lane]),
-                            np.float64(parameters[RHO, lane]),
-                        )
-                        old, new = (old_left, size), (left, new_size)
-                        result[lane] = _step_in_logs(
-                            work, log_near[kind], lane, rates, old, new, reach, nodes
-                        )
+                        result[lane] = _condition_in_logs(work, law, kind, lane, new)
                     break
-                law_total = _transition_law(work.law, work.ratios, up, down, reach)
-                _propagate(work.moved, work.mass, work.law, reach, size, left - old_left, new_size)
-                total = _condition(work.moved, work.noise, near_price, rho, left, new_size, nodes)
-                if all_below(splat(SURPRISE), total / law_total):
-                    store(result, 0, total / law_total)
+                total = _condition(work, law, kind, new)
+                if all_below(splat(SURPRISE), total):
+                    store(result, 0, total)
                     for lane in range(WIDTH):
                         result[lane] = math.log(result[lane])
                     break
-                # The noise tilts the law by exp(steepest) a tick, as far as the price.
                 in_logs = True
-                pulled = int(min(miss + size, variance * math.exp(steepest / nodes)))
-                reach = drifted + pulled + _reach(variance + pulled, DEPTH)
 
-        cut, size = _trim(work.mass, work.moved, new_size, total)
-        first = price + left + cut
+        kept = _trim(work, new, total, least)
+        first, size = price + kept.left, kept.size
         mean, value_variance = _moments(work.mass, size)
-        store(out[1, trade], pack, mean + splat(float(left + cut)))
+        store(out[1, trade], pack, mean + splat(float(kept.left)))
         store(out[2, trade], pack, value_variance)
     return first, size

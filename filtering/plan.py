@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,21 +19,49 @@ class Choice(NamedTuple):
     """A value that was taken from the trades."""
 
     key: str  # As in the settings file, such as "market.tick".
-    value: str
+    value: Any  # As the setting would take it.
     reason: str
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.value, Prior):
+            return f"{self.value.shape}, {self.value.low:g} to {self.value.high:g}"
+        if self.key == "market.tick" and self.value < 0.5 and np.log2(self.value).is_integer():
+            return f"1/{1 / self.value:g}"
+        return str(self.value).lower() if isinstance(self.value, bool) else f"{self.value:g}"
+
+
+class Background(NamedTuple):
+    """What every candidate shares on real trades. The defaults are the paper's model."""
+
+    jump_chance: float = 0.0  # At each trade.
+    jump_ticks: float = 1.0  # The mean size at the middle level.
+    levels: int = 1
+    level_ratio: float = 2.0
+    level_up: float = 0.02  # At each trade.
+    level_down: float = 0.03
 
 
 @dataclass(frozen=True)
-class Plan:
-    """Equal plans give equal evidence. Candidates and their weights are not part of it."""
+class Lattice:
+    """How prices and the value are put on whole numbers: all that lanes have in common."""
 
     tick: float
     cluster_step: int
     cluster_odd: float
     cluster_even: float
     break_minutes: float
-    evidence: str
     nodes_per_tick: int
+    depth: float = 16.0  # The value's distribution is kept down to exp(-depth).
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Equal plans give equal evidence. Candidates and their weights are not part of it."""
+
+    lattice: Lattice
+    background: Background
+    evidence: str
     priors: Priors
     rare: tuple[Factor, ...] = ("news",)
     choices: tuple[Choice, ...] = field(default=(), compare=False)
@@ -42,6 +70,20 @@ class Plan:
     def sigma0(self) -> Prior:
         assert self.priors.sigma0 is not None
         return self.priors.sigma0
+
+    @property
+    def rho(self) -> Prior:
+        assert self.priors.rho is not None
+        return self.priors.rho
+
+    def pinned(self, keys: Collection[str] | None = None) -> dict[str, Any]:
+        """Changes for `settings.replace` that fix these choices, or all of them."""
+        changes: dict[str, Any] = {}
+        for choice in self.choices:
+            if keys is None or choice.key in keys:
+                section, name = choice.key.split(".")
+                changes.setdefault(section, {})[name] = choice.value
+        return changes
 
     def axes(self, factors: Collection[Factor]) -> tuple[Axis, ...]:
         """A model's axes: rare ones first, and last those that change the window least."""
@@ -55,7 +97,7 @@ class Plan:
             Axis("sigma0", self.sigma0, "log"),
             *(axis for axis in effects if not axis.rare),
             Axis("mu", self.priors.mu, "linear"),
-            Axis("rho", self.priors.rho, "logit"),
+            Axis("rho", self.rho, "logit"),
         )
 
 
@@ -64,5 +106,5 @@ def sum_points(axis: Axis) -> int:
 
 
 def in_ticks(price: Floats, tick: float) -> NDArray[np.int64]:
-    # The first rounding makes a price halfway between ticks a true tie, in any unit.
-    return np.rint(np.round(price / tick, 4)).astype(np.int64)
+    # The first rounding makes a price halfway between ticks go up, in any unit.
+    return np.floor(np.round(price / tick, 4) + 0.5).astype(np.int64)

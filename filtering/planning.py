@@ -1,89 +1,122 @@
 """Turn settings and trades into a plan. This is the only step that looks ahead."""
 
-from math import ceil, floor, log10, sqrt
+from collections.abc import Callable
+from dataclasses import replace
+from math import floor, sqrt
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from .errors import InputError
 from .noise import cluster_chances
-from .plan import Choice, Plan, in_ticks
+from .pilot import fit_background
+from .plan import Background, Choice, Lattice, Plan, in_ticks
 from .priors import Floats, Prior
-from .settings import SECONDS_PER_YEAR, Factor, ModelSettings
+from .settings import SECONDS_PER_YEAR, Factor, Market, ModelSettings
+from .ticks import effective_tick, find_tick, is_fraction
 from .trades import Trades
 
-_TICKS = sorted(
-    {2.0**-k for k in range(1, 9)} | {float(f"{m}e{e}") for m in (1, 2.5, 5) for e in range(-10, 5)},
-    reverse=True,
-)
-_ON_TICK = 0.8  # Real files have up to 15% of their prints between ticks.
-_WIDEST_MOVE = 4.0  # In ticks, r.m.s. A finer tick costs time and adds nothing.
 MAX_MOVE = 50_000  # In ticks, from one trade to the next.
+FIRST_NODES = 3  # Per tick. A run refines it if its error calls for that.
+_RARE = 0.25
 
 
-def make_plan(trades: Trades, settings: ModelSettings | None = None) -> Plan:
+class Survey(NamedTuple):
+    """What the trades say before any prior is involved."""
+
+    lattice: Lattice
+    background: Background
+    sigma0: float
+    rho: float
+    choices: tuple[Choice, ...]
+
+
+# The latest survey of each set of trades, so that a new prior does not wait for the pilot again.
+_surveys: WeakKeyDictionary[Trades, tuple[Market, Survey]] = WeakKeyDictionary()
+
+
+def make_plan(
+    trades: Trades | pd.DataFrame,
+    settings: ModelSettings | None = None,
+    stopped: Callable[[], bool] = lambda: False,
+) -> Plan:
     """Fill in whatever the settings leave automatic, each with its reason."""
-    settings = settings or ModelSettings()
+    trades, settings = Trades.of(trades), settings or ModelSettings()
     if len(trades) < 2:
         raise InputError(f"at least 2 trades are needed, and there are {len(trades)}")
-    market, choices = settings.market, []
-    waits = trades.waits(market.break_minutes)
-    linked = ~np.isnan(waits)
-    moves = np.diff(trades.price, prepend=trades.price[0])
+    known = _surveys.get(trades)
+    if known is None or known[0] != settings.market:
+        known = _surveys[trades] = settings.market, _survey(trades, settings.market, stopped)
+    survey, priors = known[1], settings.priors
+    choices = list(survey.choices)
 
-    tick = market.tick
-    if tick is None:
-        tick, reason = _choose_tick(trades.price, moves[linked])
-        choices.append(Choice("market.tick", format_tick(tick), reason))
-    _check_prices(trades, moves * linked, tick)
-
-    step = market.cluster_step
-    if step is None:
-        step = 2 if _is_fraction(tick) else 5
-        reason = "the tick is a " + ("fraction" if step == 2 else "decimal")
-        choices.append(Choice("market.cluster_step", str(step), reason))
-    odd, even = cluster_chances(in_ticks(trades.price, tick), step)
-    clustering = {"odd": market.cluster_odd, "even": market.cluster_even}
-    room = 1 - sum(chance or 0 for chance in clustering.values())
-    for kind, estimate in {"odd": odd, "even": even}.items():
-        if clustering[kind] is None:
-            clustering[kind] = floor(1000 * min(estimate, 0.99 * room)) / 1000
-            reason = f"from how often prices are {kind} multiples of {step} ticks"
-            choices.append(Choice(f"market.cluster_{kind}", f"{clustering[kind]:g}", reason))
-
-    priors, volatility = settings.priors, realised_volatility(trades, waits, tick)
     if priors.sigma0 is None:
-        low, high = (float(f"{volatility * factor:.2g}") for factor in (1 / 8, 4))
+        low, high = (two_digits(survey.sigma0 * factor) for factor in (1 / 4, 4))
         priors = priors.replace(sigma0=Prior(low=low, high=high, shape="log-uniform"))
-        reason = f"around the realised volatility, {volatility:.2g} a year of 252 × 6.5 hours"
-        choices.append(Choice("priors.sigma0", f"log-uniform, {low:g} to {high:g}", reason))
+        reason = f"around a first estimate, {survey.sigma0:.2g} a year of 252 × 6.5 hours"
+        choices.append(Choice("priors.sigma0", priors.sigma0, reason))
+    if priors.rho is None:
+        low, high = (0.01 if survey.rho > 0.04 else 0.001), (0.6 if survey.rho < 0.4 else 0.9)
+        priors = priors.replace(rho=Prior(low=low, high=high))
+        choices.append(Choice("priors.rho", priors.rho, "wide enough for the noise in these prices"))
+    nodes = settings.grid.nodes_per_tick or FIRST_NODES
+    if settings.grid.nodes_per_tick is None:
+        choices.append(Choice("grid.nodes_per_tick", nodes, "raised only if the error calls for it"))
 
-    nodes = settings.grid.nodes_per_tick
-    if nodes is None:
-        mean_wait = np.nansum(waits) / max(1, linked.sum()) / SECONDS_PER_YEAR
-        typical = volatility * sqrt(mean_wait) * float(np.median(trades.price)) / tick
-        nodes = min(15, max(3, 2 * ceil(0.75 / max(typical, 0.01) - 0.5) + 1))
-        reason = f"the value moves about {typical:.2g} ticks from one trade to the next"
-        choices.append(Choice("grid.nodes_per_tick", str(nodes), reason))
-
-    rare: tuple[Factor, ...] = tuple(f for f in priors.effects if trades.factors[f].mean() < 0.25)
-    plan = Plan(
-        tick=tick,
-        cluster_step=step,
-        cluster_odd=clustering["odd"] or 0.0,
-        cluster_even=clustering["even"] or 0.0,
-        break_minutes=market.break_minutes,
-        evidence=settings.grid.evidence,
-        nodes_per_tick=nodes,
-        priors=priors,
-        rare=rare,
-        choices=tuple(choices),
-    )
+    rare: tuple[Factor, ...] = tuple(f for f in priors.effects if trades.factors[f].mean() < _RARE)
+    lattice = replace(survey.lattice, nodes_per_tick=nodes)
+    plan = Plan(lattice, survey.background, settings.grid.evidence, priors, rare, tuple(choices))
     _check_rates(plan, float(trades.price.min()))
     return plan
 
 
-def realised_volatility(trades: Trades, waits: Floats, tick: float) -> float:
+def two_digits(number: float) -> float:
+    return float(f"{number:.2g}")
+
+
+def _survey(trades: Trades, market: Market, stopped: Callable[[], bool]) -> Survey:
+    lattice, choices = _lattice(trades, market)
+    volatility = realised_volatility(trades, lattice)
+    if market.is_papers:
+        return Survey(lattice, Background(), volatility, 0.2, choices)
+    pilot = fit_background(trades, lattice, market, volatility, stopped)
+    return Survey(lattice, pilot.background, pilot.sigma0, pilot.rho, choices + pilot.choices)
+
+
+def _lattice(trades: Trades, market: Market) -> tuple[Lattice, tuple[Choice, ...]]:
+    linked, choices = ~np.isnan(trades.waits(market.break_minutes)), []
+    moves = np.diff(trades.price, prepend=trades.price[0])
+    tick = native = market.tick
+    if tick is None or native is None:
+        native, reason = find_tick(trades.price, moves[linked])
+        tick = effective_tick(native, moves[linked])
+        if tick != native:
+            reason = f"the prices' own tick, {native:g}, is much finer than their typical move"
+        choices.append(Choice("market.tick", tick, reason))
+    _check_prices(trades, moves * linked, tick)
+
+    step = market.cluster_step
+    if step is None:
+        step, kind = (2, "fractions") if is_fraction(native) else (5, "decimals")
+        choices.append(Choice("market.cluster_step", step, f"prices are quoted in {kind}"))
+    given = {"odd": market.cluster_odd, "even": market.cluster_even}
+    room, chances = 1 - sum(chance or 0 for chance in given.values()), []
+    estimates = cluster_chances(in_ticks(trades.price, tick), step)
+    for (kind, chance), estimate in zip(given.items(), estimates, strict=True):
+        if chance is None:
+            chance = floor(1000 * min(estimate, 0.99 * room)) / 1000
+            reason = f"from how often prices are {kind} multiples of {step} ticks"
+            choices.append(Choice(f"market.cluster_{kind}", chance, reason))
+        chances.append(chance)
+    odd, even = chances
+    return Lattice(tick, step, odd, even, market.break_minutes, FIRST_NODES), tuple(choices)
+
+
+def realised_volatility(trades: Trades, lattice: Lattice) -> float:
     """A rough yearly volatility, from moves over enough trades to drown the noise."""
+    waits = trades.waits(lattice.break_minutes)
     linked = ~np.isnan(waits)
     returns = np.diff(np.log(trades.price), prepend=0.0)[linked]
     years = waits[linked].sum() / SECONDS_PER_YEAR
@@ -95,41 +128,8 @@ def realised_volatility(trades: Trades, waits: Floats, tick: float) -> float:
     stride = int(np.clip(len(returns) // 50, 1, 200))
     path = np.r_[0.0, np.cumsum(returns)]
     variation = np.mean((path[stride:] - path[:-stride]) ** 2) * len(returns) / stride
-    one_tick = (tick / float(np.median(trades.price))) ** 2
+    one_tick = (lattice.tick / float(np.median(trades.price))) ** 2
     return sqrt(max(variation, one_tick) / years)
-
-
-def format_tick(tick: float) -> str:
-    return f"1/{1 / tick:g}" if _is_fraction(tick) else f"{tick:g}"
-
-
-def _is_fraction(tick: float) -> bool:
-    return tick < 1 and np.log2(tick).is_integer()
-
-
-def _choose_tick(prices: Floats, moves: Floats) -> tuple[float, str]:
-    levels, counts = np.unique(prices, return_counts=True)
-    tick, reason = float(f"1e{floor(log10(levels[0])) - 9}"), "the prices lie on no usual tick"
-    smallest_move = np.median(np.abs(moves[moves != 0])) if moves.any() else levels[0] / 1000
-    for size in _TICKS:
-        # The slack is for fractions that were cut short, such as 99.0156 for 99 1/64.
-        off = np.abs(levels / size - np.rint(levels / size))
-        on_tick = counts[off < (0.02 if _is_fraction(size) else 1e-3)].sum() / len(prices)
-        if on_tick >= _ON_TICK and size < 2.5 * smallest_move:
-            tick, reason = size, f"{on_tick:.0%} of prices are multiples of it"
-            break
-    if not moves.any():
-        return tick, reason
-    # The largest moves are left out, so that one stray print cannot coarsen the tick.
-    sizes = np.abs(moves)
-    typical = sqrt(np.mean(np.minimum(sizes, np.quantile(sizes[sizes > 0], 0.95, method="lower")) ** 2))
-    if typical <= _WIDEST_MOVE * tick:
-        return tick, reason
-    factors = (m * 10**e for e in range(20) for m in (1, 2, 5))
-    doublings = (2**e for e in range(60))
-    factor = next(f for f in (doublings if _is_fraction(tick) else factors) if typical <= _WIDEST_MOVE * tick * f)
-    coarse = float(f"{tick * factor:.12g}")
-    return coarse, f"coarser than the prices' own, as a typical move is {typical:.2g}"
 
 
 def _check_prices(trades: Trades, moves: Floats, tick: float) -> None:
@@ -154,7 +154,7 @@ def _check_rates(plan: Plan, lowest_price: float) -> None:
     low = plan.sigma0.low
     effects = plan.priors.effects.values()
     sigma = low + sum(min(0.0, e.low) * (low if e.relative else 1) for e in effects)
-    limit = sigma**2 * lowest_price * plan.nodes_per_tick / plan.tick
+    limit = sigma**2 * lowest_price * plan.lattice.nodes_per_tick / plan.lattice.tick
     if max(-plan.priors.mu.low, plan.priors.mu.high) > limit:
         raise InputError(
             f"priors.mu: a drift beyond ±{limit:.2g} gives negative rates on this lattice; narrow "

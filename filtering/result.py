@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .accuracy import Accuracy
 from .errors import InputError
+from .parameters import Parameters
 from .plan import Plan
 from .priors import Floats
 from .settings import Candidate
 from .trades import Trades
-from .verdict import format_factor, verdict
+from .verdict import format_factor, untestable, verdict
 
 
 class Curves(NamedTuple):
@@ -50,7 +52,9 @@ class Result:
     candidates: tuple[Candidate, ...]
     plan: Plan
     curves: Curves
+    posteriors: tuple[Parameters, ...]  # One for each candidate, after the last trade.
     start: int = 0  # How many trades the filter had seen before these.
+    accuracy: Accuracy | None = None  # Known once a whole run has been checked.
 
     @property
     def log_evidence(self) -> pd.DataFrame:
@@ -66,6 +70,17 @@ class Result:
         mean, sd = self.curves.average_value(self.curves.probability(self.candidates))
         return pd.DataFrame({"mean": mean, "sd": sd}, self._index)
 
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """Each parameter's posterior `mean` and 90% interval (`low`, `high`) after the last trade."""
+        rows = {
+            (candidate.name, axis.name): posterior.summary(k)
+            for candidate, posterior in zip(self.candidates, self.posteriors, strict=True)
+            for k, axis in enumerate(posterior.axes)
+        }
+        index = pd.MultiIndex.from_tuples(list(rows), names=["candidate", "parameter"])
+        return pd.DataFrame(list(rows.values()), index, ["mean", "low", "high"])
+
     def log_bayes_factor(self, favoured: str, against: str) -> "pd.Series[float]":
         evidence = self.log_evidence
         for name in (favoured, against):
@@ -75,7 +90,14 @@ class Result:
 
     def verdict(self) -> str:
         """Which candidate leads after the last trade, and how strongly."""
-        return verdict(self.candidates, self.curves.log_evidence[-1])
+        return verdict(self.candidates, self.curves.log_evidence[-1], untestable(self.trades))
+
+    def notes(self) -> list[str]:
+        """What to know before trusting the verdict."""
+        constant = untestable(self.trades)
+        used = {factor for candidate in self.candidates for factor in candidate.factors}
+        notes = [note for factor, note in constant.items() if factor in used]
+        return notes + (self.accuracy.notes(self.candidates) if self.accuracy else [])
 
     def summary(self, trades: Iterable[int] | None = None) -> pd.DataFrame:
         """Bayes factors and probabilities as text, like the paper's Table 4.1.
@@ -109,7 +131,8 @@ class Result:
     def __repr__(self) -> str:
         if not len(self.trades):
             return "Result(no trades)"
-        return f"{self.summary().reset_index().to_string(index=False)}\n\n{self.verdict()}"
+        table = self.summary().reset_index().to_string(index=False)
+        return "\n".join([table, "", self.verdict(), *self.notes()])
 
     @property
     def _index(self) -> pd.RangeIndex:

@@ -19,14 +19,24 @@ class Market(Schema):
     cluster_odd: float | None = Field(default=None, ge=0, lt=1)
     cluster_even: float | None = Field(default=None, ge=0, lt=1)
     break_minutes: float = Field(default=60, gt=0)
-    jumps: Literal[False] = False
-    levels: Literal[1] = 1
+    jumps: bool | None = None
+    jump_chance: float | None = Field(default=None, ge=1e-6, le=0.99)
+    jump_ticks: float | None = Field(default=None, ge=0.01, le=1000)
+    levels: int | None = Field(default=None, ge=1, le=9)
+    level_ratio: float | None = Field(default=None, gt=1, le=5)
+    level_up: float | None = Field(default=None, ge=1e-4, le=0.4)
+    level_down: float | None = Field(default=None, ge=1e-4, le=0.4)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.cluster_odd or 0) + (self.cluster_even or 0) >= 1:
             raise ValueError("cluster_odd and cluster_even must sum to less than 1")
         return self
+
+    @property
+    def is_papers(self) -> bool:
+        """Whether the background is forced off."""
+        return self.jumps is False and self.levels == 1
 
 
 class Grid(Schema):
@@ -44,7 +54,7 @@ class Grid(Schema):
 class Priors(Schema):
     mu: Prior = Prior(low=0, high=0)
     sigma0: Prior | None = None
-    rho: Prior = Prior(low=0.01, high=0.8)
+    rho: Prior | None = None
     news: Effect = Effect(low=0, high=5)
     side: Effect = Effect(low=-0.5, high=1)
 
@@ -64,8 +74,8 @@ class Priors(Schema):
 
     @field_validator("rho")
     @classmethod
-    def _check_rho(cls, prior: Prior) -> Prior:
-        if prior.low < 1e-9 or prior.high > 0.999:
+    def _check_rho(cls, prior: Prior | None) -> Prior | None:
+        if prior is not None and (prior.low < 1e-9 or prior.high > 0.999):
             raise ValueError("low and high must lie inside (0, 1): from 1e-9 to 0.999")
         return prior
 

@@ -11,9 +11,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .lanes import NO_BELIEF, Belief, Lanes, Runner
+from .lanes import Lanes
+from .packs import NO_BELIEF, Belief, Runner
 from .priors import Floats
-from .simd import Singles
+from .simd import WIDTH, Singles
 
 # Copies merge at a multiple of _CHECK_EVERY trades, after _CALM trades of agreement.
 _CHECK_EVERY, _CALM = 16, 8
@@ -51,6 +52,10 @@ class Surface:
         beliefs = [NO_BELIEF] * lanes.packs_per_copy
         return cls(lanes, 0, beliefs, np.zeros(lanes.merged_shape), np.zeros(lanes.shape))
 
+    @property
+    def log_likelihood(self) -> Floats:
+        return self.shared + self.offsets
+
     def advance(self, runner: Runner, limit: int) -> tuple[Self, Segment]:
         """Filter one segment, which ends at `limit` or before."""
         lanes, start = self.lanes, self.position
@@ -62,7 +67,8 @@ class Surface:
         active = active[: max(1, _BLOCK_VALUES // prod(shape))]
         stop = start + (self._until_check(active) if split else _first(active))
         beliefs = self.beliefs * (lanes.copies if split and not was_split else 1)
-        beliefs, out = runner.filter(lanes, beliefs, start, stop)
+        beliefs, out = runner.filter(lanes.packs, beliefs, start, stop)
+        out = out.reshape(3, stop - start, -1, lanes.packs_per_copy * WIDTH)[..., : lanes.per_copy]
 
         # Adding the carry first makes the sums the same, to the bit, however trades are chunked.
         summed = out[0].astype(np.float64).reshape(-1, *shape)

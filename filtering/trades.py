@@ -67,6 +67,10 @@ class Trades:
             raise InputError(f"trades need the columns time and price; found {list(frame.columns)}")
         return cls.from_arrays(time, frame["price"], frame.get("side"), frame.get("news"))
 
+    @classmethod
+    def of(cls, trades: "Trades | pd.DataFrame") -> "Trades":
+        return cls.from_frame(trades) if isinstance(trades, pd.DataFrame) else trades
+
     def __len__(self) -> int:
         return len(self.price)
 

@@ -1,12 +1,13 @@
 """Evidence in words."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import floor, log
 
 import numpy as np
 
 from .priors import Floats
-from .settings import Candidate
+from .settings import Candidate, Factor
+from .trades import Trades
 
 # Kass and Raftery's scale, with the paper's word for the top.
 STRONG, DECISIVE = 20, 150
@@ -29,26 +30,58 @@ def format_probability(probability: float) -> str:
     return f"{probability:.1%}" if probability > 0.99 else f"{probability:.0%}"
 
 
-def verdict(candidates: Sequence[Candidate], log_evidence: Floats) -> str:
-    """One sentence on which candidate leads, and how strongly."""
+def untestable(trades: Trades) -> dict[Factor, str]:
+    """The factors that never vary, each with a sentence that says so."""
+    reasons: dict[Factor, tuple[str, str]] = {
+        "news": ("No trade is marked as news", "Every trade is marked as news"),
+        "side": ("No trade is marked as a buy", "Every trade is a buy"),
+    }
+    found: dict[Factor, str] = {}
+    for factor, values in trades.factors.items():
+        acting = values[1:]  # The first trade adds no evidence.
+        if len(acting) and acting.min() == acting.max():
+            reason = reasons[factor][int(acting[0])]
+            found[factor] = f"{reason}, so the {factor} effect cannot be tested."
+    return found
+
+
+def verdict(
+    candidates: Sequence[Candidate], log_evidence: Floats, constant: Collection[Factor] = ()
+) -> str:
+    """One sentence on which candidate leads, and how strongly.
+
+    Candidates that differ only in `constant` factors count as one, named by the simplest.
+    """
     if len(candidates) == 1:
         return f"{candidates[0].label} is the only candidate, so there is nothing to compare."
-    log_joint = log_evidence + np.log([candidate.weight for candidate in candidates])
-    probability = np.exp(log_joint - np.logaddexp.reduce(log_joint))
+    groups: dict[frozenset[Factor], list[int]] = {}
+    for k in sorted(range(len(candidates)), key=lambda k: len(candidates[k].factors)):
+        groups.setdefault(frozenset(candidates[k].factors).difference(constant), []).append(k)
+    if len(groups) == 1:
+        return "These trades cannot tell the candidates apart."
+    members = list(groups.values())
+    log_weight = np.log([candidate.weight for candidate in candidates])
+    log_joint = np.array([np.logaddexp.reduce((log_evidence + log_weight)[m]) for m in members])
     order = np.argsort(-log_joint, kind="stable")
-    tied = [k for k in order if log_joint[order[0]] - log_joint[k] < 1e-9]
-    share = format_probability(probability[order[0]])
-    if len(tied) == len(candidates):
+    tied = [g for g in order if log_joint[order[0]] - log_joint[g] < 1e-9]
+    share = format_probability(np.exp(log_joint[order[0]] - np.logaddexp.reduce(log_joint)))
+    if len(tied) == len(members):
         return f"No model leads: the trades so far do not tell them apart ({share} each)."
-    leader, rival = order[0], order[len(tied)]
+
+    leader, *alike = members[order[0]]
     if len(tied) > 1:
-        lead = f"{' and '.join(candidates[k].label for k in tied)} share the lead at {share} each"
+        labels = " and ".join(candidates[members[g][0]].label for g in tied)
+        lead = f"{labels} share the lead at {share} each"
     else:
         lead = f"{candidates[leader].label} leads with probability {share}"
+        if alike:
+            names = " and ".join(candidates[k].name for k in alike)
+            lead += f", counting {names}, which these trades cannot tell from it"
 
+    rival = members[order[len(tied)]][0]
     log_factor, other = log_evidence[leader] - log_evidence[rival], candidates[rival].name
+    factor = f"Bayes factor {format_factor(log_factor)}"
     if log_factor < 1e-9:
-        factor = format_factor(log_factor)
-        return f"{lead}, but only by prior weight (Bayes factor {factor} against {other})."
+        return f"{lead}, but only by prior weight ({factor} against {other})."
     strength = next(word for least, word in _SCALE if not least or log_factor > log(least))
-    return f"{lead}; the evidence over {other} is {strength} (Bayes factor {format_factor(log_factor)})."
+    return f"{lead}; the evidence over {other} is {strength} ({factor})."

@@ -1,0 +1,144 @@
+"""How far the log Bayes factors after the last trade are from those of an endlessly fine grid.
+
+Interpolation reports its own error. That of the lattice, and that of trimming the value's tails,
+are found by filtering a few lanes around each posterior mean again, on a finer or deeper lattice.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import ceil, log10
+
+import numpy as np
+
+from .history import History
+from .kernels import DEEPEST
+from .lanes import lane_table
+from .packs import Runner, pack_lanes
+from .parameters import Parameters
+from .plan import Lattice, Plan
+from .priors import Floats
+from .settings import Candidate
+from .trades import Trades
+
+GOAL, RELATIVE_GOAL = 0.1, 0.02
+_QUADRATURE = 0.01  # The product rule's share, which is not estimated run by run.
+_SAFETY = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """Errors in ln B, by (candidate, candidate)."""
+
+    names: tuple[str, ...]
+    lattice: Floats
+    trimming: Floats
+    interpolation: Floats
+    goal: Floats
+    remarks: tuple[tuple[str, ...], ...]  # For each candidate.
+
+    @property
+    def error(self) -> Floats:
+        return self.lattice + self.trimming + self.interpolation
+
+    def notes(self, candidates: Sequence[Candidate]) -> list[str]:
+        """Sentences about these candidates, whose names must be among `names`."""
+        chosen = [self.names.index(candidate.name) for candidate in candidates]
+        notes = list(dict.fromkeys(remark for k in chosen for remark in self.remarks[k]))
+        pairs = np.ix_(chosen, chosen)
+        error, goal = self.error[pairs], self.goal[pairs]
+        if not error.any():
+            return notes
+        stated = f"Numerical error of ln B at the last trade: at most about {_round_up(error.max())}"
+        if (error <= goal).all():
+            return [*notes, f"{stated}."]
+        causes = {
+            "the lattice is coarse; use more nodes per tick": self.lattice,
+            "some moves are too large for a model without jumps; turn them on": self.trimming,
+            "the parameters' grid is coarse; use more points": self.interpolation,
+        }
+        cause = max(causes, key=lambda cause: (causes[cause][pairs] / goal).max())
+        return [*notes, f"{stated}. These results are approximate: {cause}."]
+
+
+def assess(
+    trades: Trades,
+    plan: Plan,
+    candidates: Sequence[Candidate],
+    posteriors: Sequence[Parameters],
+    log_evidence: Floats,
+    interpolation: Floats,
+    stopped: Callable[[], bool],
+) -> Accuracy:
+    models = list(dict.fromkeys(posteriors))
+    stencils = [_stencil(model) for model in models]
+    points = [
+        {axis.name: float(axis.value(at)) for axis, at in zip(model.axes, row, strict=True)}
+        for model, stencil in zip(models, stencils, strict=True)
+        for row in stencil
+    ]
+    names = {name for point in points for name in point}
+    table = lane_table(plan, {n: np.array([point.get(n, 0.0) for point in points]) for n in names})
+    history = History(plan.lattice)
+    history.extend(trades)
+    which = [models.index(posterior) for posterior in posteriors]
+
+    def log_likelihood(lattice: Lattice) -> Floats:
+        return Runner(history, stopped).totals(pack_lanes(lattice, table))[: len(points)]
+
+    def change_in_factors(change: Floats) -> Floats:
+        parts = np.split(change, np.cumsum([len(stencil) for stencil in stencils])[:-1])
+        shifts = np.array(list(map(_change_in_evidence, models, stencils, parts)))[which]
+        return _SAFETY * np.abs(shifts[:, None] - shifts)
+
+    lattice, nodes = plan.lattice, plan.lattice.nodes_per_tick
+    present = log_likelihood(lattice)
+    finer = log_likelihood(replace(lattice, nodes_per_tick=2 * nodes + 1)) - present
+    other_depth = 1.5 * lattice.depth if lattice.depth < DEEPEST else 0.75 * DEEPEST
+    deeper = log_likelihood(replace(lattice, depth=other_depth)) - present
+    differ = np.not_equal.outer(which, which)
+    return Accuracy(
+        names=tuple(candidate.name for candidate in candidates),
+        # The lattice's error falls as the square of its spacing.
+        lattice=change_in_factors(finer) / (1 - (nodes / (2 * nodes + 1)) ** 2),
+        trimming=change_in_factors(deeper),
+        interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
+        goal=np.maximum(GOAL, RELATIVE_GOAL * np.abs(log_evidence[:, None] - log_evidence)),
+        remarks=tuple(_remarks(posterior) for posterior in posteriors),
+    )
+
+
+def _stencil(model: Parameters) -> Floats:
+    """The posterior mean, then a step of one sd from it along each axis that has any spread."""
+    means, sds = np.array([model.moments(k) for k in range(len(model.axes))]).T
+    inward = np.where(means > [np.mean(axis.bounds) for axis in model.axes], -sds, sds)
+    return np.vstack([means, (means + np.diag(inward))[sds > 1e-4]])
+
+
+def _change_in_evidence(model: Parameters, stencil: Floats, change: Floats) -> float:
+    steps = stencil[1:] - stencil[0]
+    slopes = (change[1:] - change[0]) / (steps**2).sum(axis=1) @ steps
+    return change[0] + model.gain(slopes)
+
+
+def _remarks(model: Parameters) -> tuple[str, ...]:
+    remarks = []
+    for k, axis in enumerate(model.axes):
+        ends = {"low": axis.prior.low, "high": axis.prior.high}
+        for (end, value), piled in zip(ends.items(), model.piled_up(k), strict=True):
+            is_natural = value == 0 or (axis.name == "rho" and value <= 1e-3)
+            if piled and not is_natural:
+                remarks.append(
+                    f"The posterior of {axis.name} piles up at the {end} end of its prior "
+                    f"({value:g}); the trades would go further."
+                )
+    if model.is_coarse():
+        remarks.append(
+            "The posterior is narrower than the sum's grid, so the Bayes factors depend on where "
+            "its points happen to fall; the integral does not."
+        )
+    return tuple(remarks)
+
+
+def _round_up(error: float) -> str:
+    unit = 10.0 ** (ceil(log10(error)) - (1 if error < 0.1 else 2))
+    return f"{ceil(error / unit) * unit:g}"

@@ -1,0 +1,145 @@
+"""Turn a flat table of lanes into packs, and run the kernel over them on all cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import kernels
+from .errors import Cancelled, InputError
+from .history import FACTORS, History
+from .kernels import PackLaw, Workspace
+from .noise import log_noise_table
+from .plan import Lattice
+from .priors import Floats
+from .simd import WIDTH, Singles, aligned
+
+MAX_NODES = 1 << 22  # Of one window, times its levels.
+# Below this many steps of one pack and level, another thread costs more than it saves.
+_WORTH_A_THREAD = 2000
+_BLOCK = 4096
+_local = threading.local()
+
+
+class Belief(NamedTuple):
+    """One pack's filtered distributions, by (level, node, lane), from lattice node `first` on."""
+
+    first: int
+    mass: Singles
+
+
+NO_BELIEF = Belief(0, np.empty((1, 0, WIDTH), np.float32))
+
+
+def pack_lanes(lattice: Lattice, table: Mapping[str, Any]) -> list[PackLaw]:
+    """`table` has mu, rho, sigma0, each factor's absolute effect and the fields of `Background`.
+
+    Each is a number, or an array with a value for every lane; `levels` is a number. The last lane
+    is repeated to fill the last pack. Lanes of one pack share a window, so should be alike.
+    """
+    count = max(np.size(values) for values in table.values())
+    padded = np.minimum(np.arange(-(-count // WIDTH) * WIDTH), count - 1).reshape(-1, WIDTH)
+    lane = {name: np.broadcast_to(values, count)[padded] for name, values in table.items()}
+    rows = ("mu", "rho", "sigma0", "jump_chance", "level_up", "level_down", *FACTORS)
+    parameters = np.stack([lane[row] for row in rows], axis=1).astype(np.float32)
+
+    level = np.arange(table["levels"])[:, None]
+    scale = lane["level_ratio"][:, None] ** (level - level.mean())
+    # This decay gives the jump the variance of a Laplace law with that mean size, on any lattice.
+    size = lane["jump_ticks"][:, None] * scale * lattice.nodes_per_tick
+    decay = (2 * size / (1 + np.sqrt(1 + 4 * size**2))) ** 2
+    odds = (lane["level_up"] / lane["level_down"])[:, None] ** level
+    stationary = odds / odds.sum(axis=1, keepdims=True)
+    ladder = np.stack([scale, decay, stationary], axis=2).astype(np.float32)
+
+    rho, which = np.unique(lane["rho"], return_inverse=True)
+    noise = log_noise_table(rho, lattice.cluster_step, lattice.cluster_odd, lattice.cluster_even)
+    log_near = np.ascontiguousarray(np.moveaxis(noise[:, :, which], 2, 0))
+    near = np.where(log_near < -kernels.DEEPEST, 0, np.exp(log_near)).astype(np.float32)
+    return [
+        PackLaw(*arrays, lattice.nodes_per_tick, lattice.depth)
+        for arrays in zip(parameters, ladder, near, log_near, strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """What filtering needs besides lanes: the trades, a way to be stopped, and threads."""
+
+    history: History
+    stopped: Callable[[], bool]
+    pool: Executor | None = None
+    threads: int = 1
+
+    def filter(
+        self, packs: Sequence[PackLaw], beliefs: Sequence[Belief], start: int, stop: int
+    ) -> tuple[list[Belief], Singles]:
+        """Advance one pack for each belief.
+
+        Returns the new beliefs, and (log P(price), mean, variance) by trade and lane.
+        """
+        history, after = self.history, list(beliefs)
+        trades = history.ticks[start:stop], history.years[start:stop], history.factors[start:stop]
+        out, levels = aligned(3, stop - start, len(beliefs)), len(packs[0].ladder)
+        waiting = iter(range(len(beliefs)))
+
+        def work_through_packs() -> None:
+            for pack in waiting:
+                if self.stopped():
+                    raise Cancelled
+                first, mass = beliefs[pack]
+                size = needed = mass.shape[1]
+                while True:
+                    work = _workspace(levels, needed)
+                    work.mass[:, :size] = mass
+                    left, kept = kernels.filter_pack(work, first, size, packs[pack], *trades, out, pack)
+                    if kept > 0:
+                        after[pack] = Belief(left, work.mass[:, :kept].copy())
+                        break
+                    needed = -kept
+
+        steps = (stop - start) * len(beliefs) * levels
+        extra = min(self.threads - 1, len(beliefs) - 1, steps // _WORTH_A_THREAD)
+        helpers = [self.pool.submit(work_through_packs) for _ in range(extra)] if self.pool else []
+        work_through_packs()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return after, out.reshape(3, stop - start, -1)
+
+    def log_chances(self, packs: Sequence[PackLaw]) -> Iterator[Singles]:
+        """log P(price) by (trade, lane) for the whole history, a block at a time."""
+        beliefs, length = [NO_BELIEF] * len(packs), self.history.length
+        for start in range(0, length, _BLOCK):
+            beliefs, out = self.filter(packs, beliefs, start, min(length, start + _BLOCK))
+            yield out[0]
+
+    def totals(self, packs: Sequence[PackLaw]) -> Floats:
+        """Each lane's log likelihood of the whole history."""
+        return np.sum([block.sum(axis=0, dtype=float) for block in self.log_chances(packs)], axis=0)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _workspace(levels: int, nodes: int) -> Workspace:
+    """This thread's buffers, grown to hold at least so many nodes."""
+    work = getattr(_local, "work", None)
+    if work is None or len(work.mass) != levels or len(work.spare) < nodes:
+        if nodes * levels > MAX_NODES:
+            raise InputError(
+                f"one step needs {nodes:,} lattice nodes, and the limit is {MAX_NODES // levels:,}: "
+                "look for a stray price, or use a larger tick or a lower top for sigma0"
+            )
+        # Rows that are a whole number of pages apart would fight over the same cache lines.
+        room = max(4096, 2 * nodes) // 64 * 64 + 69
+        rows = aligned(2 * levels + 3, room)
+        logs, log_moved = np.empty((3, room)), np.empty((WIDTH, levels, room))
+        work = Workspace(rows[:levels], rows[levels:-3], *rows[-3:], logs, log_moved)
+        _local.work = work
+    return work

@@ -1,0 +1,118 @@
+"""A whole run: plan, filter, check the accuracy, and refine what was left automatic."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import ceil, sqrt
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+from .accuracy import assess
+from .cost import check_cost
+from .errors import InputError
+from .filter import Filter
+from .plan import Choice, Plan
+from .planning import make_plan, two_digits
+from .priors import Prior
+from .result import Curves, Result
+from .settings import ModelSettings
+from .trades import Trades
+
+_BLOCK_SECONDS = 0.15
+_PASSES = 5
+_MOST_NODES = 45
+
+
+def compare(trades: Trades | pd.DataFrame, settings: ModelSettings | None = None) -> Result:
+    """Every candidate's evidence after every trade."""
+    *_, result = run_in_steps(Trades.of(trades), settings or ModelSettings(), block=len(trades))
+    return result
+
+
+def run_in_steps(
+    trades: Trades,
+    settings: ModelSettings,
+    stopped: Callable[[], bool] = lambda: False,
+    block: int = 64,
+) -> Iterator[Result]:
+    """The result so far, a few times a second, starting with `block` trades.
+
+    A refined plan starts again from the first trade. Only the last result has an `accuracy`.
+    """
+    plan = make_plan(trades, settings, stopped)
+    check_cost(trades, plan, settings.candidates)
+    for passes_left in range(_PASSES - 1, -1, -1):
+        running, size = Filter(plan, settings.candidates), block
+        curves = Curves(*np.empty((len(Curves._fields), len(trades), len(settings.candidates))))
+        while True:
+            began, start = perf_counter(), running.position
+            part = running.update(trades[start : start + size], stopped)
+            for whole, piece in zip(curves, part.curves, strict=True):
+                whole[start : running.position] = piece
+            done = slice(running.position)
+            result = replace(part, trades=trades[done], curves=curves.take(done), start=0)
+            # The answers do not depend on the blocks, so their size can follow the clock.
+            size = ceil(size * np.clip(_BLOCK_SECONDS / (perf_counter() - began), 0.7, 3))
+            size = max(size, running.position // 50)
+            yield result
+            if running.position == len(trades):
+                break
+
+        last = curves.log_evidence[-1], curves.error[-1]
+        accuracy = assess(trades, plan, settings.candidates, result.posteriors, *last, stopped)
+        result = replace(result, accuracy=accuracy)
+        better = _refined(result, settings) if passes_left else plan
+        if better == plan:
+            yield result
+            return
+        plan = better
+
+
+def _refined(result: Result, settings: ModelSettings) -> Plan:
+    """A plan that mends what is automatic and fell short; the same plan if there is none."""
+    plan = _with_wider_ranges(result, settings)
+    if plan == result.plan and settings.grid.nodes_per_tick is None:
+        plan = _with_finer_lattice(result)
+    try:
+        check_cost(result.trades, plan, settings.candidates)
+    except InputError:
+        return result.plan
+    return plan
+
+
+def _with_wider_ranges(result: Result, settings: ModelSettings) -> Plan:
+    plan = result.plan
+    for name in ("sigma0", "rho"):
+        if getattr(settings.priors, name) is not None:
+            continue
+        prior: Prior = getattr(plan, name)
+        piles = [p.piled_up([axis.name for axis in p.axes].index(name)) for p in result.posteriors]
+        down, up = np.any(piles, axis=0)
+        if name == "rho":
+            low, high = min(prior.low, 0.001), 0.9 if prior.high < 0.9 else 0.98
+        else:
+            low, high = two_digits(prior.low / 4), two_digits(prior.high * 4)
+        wider = prior.replace(low=low if down else prior.low, high=high if up else prior.high)
+        if wider != prior:
+            plan = replace(plan, priors=plan.priors.replace(**{name: wider}))
+            plan = _noting(plan, Choice(f"priors.{name}", wider, "widened, as the posterior piled up at an end"))
+    return plan
+
+
+def _with_finer_lattice(result: Result) -> Plan:
+    plan, accuracy, nodes = result.plan, result.accuracy, result.plan.lattice.nodes_per_tick
+    assert accuracy is not None
+    room = accuracy.goal - accuracy.trimming - accuracy.interpolation
+    if (accuracy.error <= accuracy.goal).all() or room.min() <= 0:
+        return plan
+    # The lattice's error falls as the square of its spacing; aim a little under the goal.
+    wanted = nodes * sqrt(1.3 * (accuracy.lattice / np.maximum(room, accuracy.goal / 3)).max())
+    finer = min(_MOST_NODES, max(nodes + 2, 2 * ceil((wanted - 1) / 2) + 1))
+    reason = f"with {nodes}, the lattice's error in ln B was {accuracy.lattice.max():.2g}"
+    plan = replace(plan, lattice=replace(plan.lattice, nodes_per_tick=finer))
+    return _noting(plan, Choice("grid.nodes_per_tick", finer, reason))
+
+
+def _noting(plan: Plan, choice: Choice) -> Plan:
+    return replace(plan, choices=tuple(choice if c.key == choice.key else c for c in plan.choices))
