@@ -6,7 +6,7 @@ from .plan import Plan
 from .planning import make_plan
 from .priors import Effect, Prior
 from .result import Result
-from .run import compare
+from .run import compare, run_in_steps
 from .settings import PAPER_CANDIDATES, Candidate, Grid, Market, ModelSettings, Priors
 from .trades import Trades
 
@@ -27,4 +27,5 @@ __all__ = [
     "Trades",
     "compare",
     "make_plan",
+    "run_in_steps",
 ]

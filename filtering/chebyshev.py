@@ -59,9 +59,9 @@ def error_with(sizes: Floats, count: int) -> float:
     envelope = (np.maximum.accumulate(sizes[::-1])[::-1] + 1e-300).tolist()
     last = len(envelope) - 1
     if count <= last:
-        return 2 * envelope[count]
+        return 1.5 * envelope[count]
     recent = [k for k in (last - 1, last) if k > 2]
     if not recent:
         return envelope[last] * 0.3 ** (count - last)
     decay = min(0.8, max((envelope[k] / envelope[2]) ** (1 / (k - 2)) for k in recent))
-    return 2 * max(envelope[k] * decay ** (count - k) for k in recent)
+    return 1.5 * max(envelope[k] * decay ** (count - k) for k in recent)

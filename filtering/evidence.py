@@ -83,13 +83,17 @@ class Evidence(ABC):
             return self._rule
         known = self._merged
         if known is None or known[0] is not self._rule or known[1] is not segment.offsets:
-            summed = self._rule.sum_out(segment.offsets, sum(axis.rare for axis in self._axes))
+            offsets = segment.lanes.on_grid(segment.offsets)
+            summed = self._rule.sum_out(offsets, sum(axis.rare for axis in self._axes))
             known = self._merged = self._rule, segment.offsets, summed
         return known[2]
 
+    def _posterior(self, segment: Segment, rows: slice) -> Posterior:
+        return self._rule_for(segment).posterior(segment.lanes.on_grid(segment.summed[rows]))
+
     def _rows(self, segment: Segment, first: int, count: int, posterior: Posterior) -> Floats:
         mean, variance = segment.mean[first : first + count], segment.variance[first : first + count]
-        moments = np.stack([mean, variance + mean * mean], axis=1)
+        moments = segment.lanes.on_grid(np.stack([mean, variance + mean * mean], axis=1))
         marginals = [marginal[:count] for marginal in posterior.marginals]
         rows = np.empty((count, 4))
         rows[:, LOG_EVIDENCE] = posterior.log_evidence[:count]
@@ -110,8 +114,7 @@ class GridSum(Evidence):
         return Lanes(self._plan, self._axes, [values for values, _ in grids])
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
-        posterior = self._rule_for(segment).posterior(segment.log_likelihood)
-        return [self._rows(segment, 0, len(segment.mean), posterior)]
+        return [self._rows(segment, 0, len(segment), self._posterior(segment, slice(None)))]
 
 
 class Integral(Evidence):
@@ -122,7 +125,7 @@ class Integral(Evidence):
     def __init__(self, plan: Plan) -> None:
         self._box: dict[Axis, Span] = {}
         self._windows: dict[Axis, Span] = {}
-        self._escapes: dict[str, int] = {}
+        self._escapes = 0
         super().__init__(plan)
 
     def parameters(self) -> Parameters:
@@ -131,10 +134,10 @@ class Integral(Evidence):
 
     def _lay_out(self) -> Lanes:
         self._box = {axis: self._box.get(axis) or boxes.whole_range(axis) for axis in self._axes}
-        self._escapes = dict(self._escapes)
         self._refit_at = 0
         values = [axis.value(chebyshev.nodes(span)) for axis, span in self._box.items()]
-        return Lanes(self._plan, self._axes, values)
+        sparse = not any(axis.prior.points for axis in self._axes if not axis.rare)
+        return Lanes(self._plan, self._axes, values, sparse)
 
     def _look_ahead(self) -> float:
         # What is filtered past a move of the box is wasted.
@@ -142,14 +145,14 @@ class Integral(Evidence):
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
         rows, done = [], 0
-        while done < len(segment.mean):
+        while done < len(segment):
             if runner.stopped():
                 raise Cancelled
             due = self._refit_at - segment.start
             if done < due:
                 rule = self._rule_for(segment)
                 stop = min(due, done + max(1, _BLOCK_POINTS // rule.log_weights.size))
-                posterior = rule.posterior(segment.log_likelihood[done:stop])
+                posterior = self._posterior(segment, slice(done, stop))
                 unfit = self._focus.outgrown(posterior)
                 count = int(np.argmax(unfit)) if unfit.any() else len(unfit)
                 if count:
@@ -159,7 +162,7 @@ class Integral(Evidence):
                     continue
             fitted = self._refit(segment, done, runner)
             row = done if fitted is segment else 0
-            posterior = self._rule_for(fitted).posterior(fitted.log_likelihood[row : row + 1])
+            posterior = self._posterior(fitted, slice(row, row + 1))
             rows.append(self._rows(fitted, row, 1, posterior))
             if fitted is not segment:
                 break
@@ -175,9 +178,10 @@ class Integral(Evidence):
             self._focus = Focus.fit(self._axes, box, guess, values)
             self._rule = self._focus.rule
             self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
-            better, self._error = boxes.review(self._focus, values, self._escapes)
+            better, self._error = boxes.review(self._focus, values, self._escapes, moves_left < _MOST_MOVES)
             if better == box or not moves_left:
                 break
+            self._escapes += any(any(self._focus.beyond(k)) for k in self._focus.free)
             self._box = dict(zip(self._axes, better, strict=True))
             before = self._surface.redo(self._lay_out(), runner, trade)
             (self._surface, segment), row = before.advance(runner, trade + 1), 0

@@ -17,9 +17,9 @@ from .chebyshev import Span
 from .priors import Floats
 from .rule import Posterior, Rule, normalise
 
-# How far the log density has fallen at a window's ends: as placed (5 sd), at least when fitted,
-# and at least while in use (3.5 sd).
-_PLACED, _FITTED, _IN_USE = 12.5, 9.0, 6.0
+# How far the log density has fallen at a window's ends: as placed (4.5 sd), at least when fitted,
+# at least where the box cuts it short, and at least while in use (2.8 sd, which loses 0.003).
+_PLACED, _FITTED, _PRESSED, _IN_USE = 10.0, 7.5, 5.0, 4.0
 # The central points lie this many conditional sd apart, for an error near exp(-2 pi² / 1.6²).
 _SPACING = 1.6
 _SHARPENED = 0.6  # Refit when a variance is down to this share.
@@ -73,13 +73,20 @@ class Focus:
             focus = cls(axes, box, windows, values)
         return focus
 
-    def pressed(self, k: int) -> tuple[bool, bool]:
-        """Whether the posterior goes on past the low and the high end of the box."""
+    def sd(self, k: int) -> float:
+        return 0.5 * self.windows[k].width * sqrt(max(0.0, self._variances[k]))
+
+    def beyond(self, k: int) -> tuple[float, float]:
+        """How far the posterior seems to go past the box's low and high end, if it presses there."""
         window, span, (low, high) = self.windows[k], self.box[k], self.axes[k].bounds
-        return (
-            low < span.low == window.low and self._drops[k][0] < _FITTED,
-            high > span.high == window.high and self._drops[k][-1] < _FITTED,
-        )
+        points, drops, down, up = self.points[k].tolist(), self._drops[k], 0.0, 0.0
+        # A pile against the edge says little of where the peak is, so the step is then the box's.
+        if low < span.low == window.low and drops[0] < _PRESSED:
+            down = window.low - _better_end(window.low, window.low + span.width, points, drops)
+        if high > span.high == window.high and drops[-1] < _PRESSED:
+            other = window.high - span.width
+            up = _better_end(window.high, other, points[::-1], drops[::-1]) - window.high
+        return down, up
 
     def outgrown(self, posterior: Posterior) -> NDArray[np.bool_]:
         """For each trade, whether this rule no longer suits it."""

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -121,6 +122,13 @@ class Runner:
     def totals(self, packs: Sequence[PackLaw]) -> Floats:
         """Each lane's log likelihood of the whole history."""
         return np.sum([block.sum(axis=0, dtype=float) for block in self.log_chances(packs)], axis=0)
+
+
+def needs_compiling() -> bool:
+    """Whether the first run will wait for numba, as no kernel newer than its source is cached."""
+    edited = Path(kernels.__file__).stat().st_mtime
+    indexes = Path(kernels.filter_pack.stats.cache_path).glob("kernels.filter_pack-*.nbi")
+    return not any(index.stat().st_mtime >= edited for index in indexes)
 
 
 def available_cores() -> int:

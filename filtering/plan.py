@@ -88,7 +88,13 @@ class Plan:
     def axes(self, factors: Collection[Factor]) -> tuple[Axis, ...]:
         """A model's axes: rare ones first, and last those that change the window least."""
         effects = [
-            Axis(name, prior, "log", 1.0 if prior.relative else self.sigma0.low, name in self.rare)
+            Axis(
+                name,
+                prior,
+                "log",
+                shift=1.0 if prior.relative else self.sigma0.low,
+                rare=name in self.rare and not prior.is_point,
+            )
             for name, prior in self.priors.effects.items()
             if name in factors
         ]

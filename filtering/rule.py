@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .priors import Floats
-from .simd import Singles
+from .tensors import along_axes
 
 
 class Posterior(NamedTuple):
@@ -29,19 +29,7 @@ class Rule:
 
     def log_joint(self, log_likelihood: Floats) -> Floats:
         """log(weight × likelihood) by (trade, *points), from values by (trade, *lanes)."""
-        values, trades = log_likelihood, len(log_likelihood)
-        after = 1
-        # Last axis first, and one small product per trade: BLAS then stays on this thread, and a
-        # trade's bits do not depend on its neighbours.
-        for basis, lanes, points in zip(
-            self.bases[::-1], log_likelihood.shape[:0:-1], self.log_weights.shape[::-1], strict=True
-        ):
-            if basis is not None and after == 1:
-                values = values.reshape(trades, -1, lanes) @ basis.T
-            elif basis is not None:
-                values = basis @ values.reshape(-1, lanes, after)
-            after *= points
-        values = values.reshape(trades, *self.log_weights.shape)
+        values = along_axes(self.bases, log_likelihood)
         if np.may_share_memory(values, log_likelihood):
             return values + self.log_weights
         values += self.log_weights
@@ -58,7 +46,7 @@ class Rule:
         summed = peak + np.log(np.exp(joint - peak).sum(axis=leading, keepdims=True))
         return type(self)((None,) * axes + self.bases[axes:], summed)
 
-    def expect(self, values: Singles, marginals: list[Floats]) -> Floats:
+    def expect(self, values: Floats, marginals: list[Floats]) -> Floats:
         """The posterior mean of each of `values`, by (trade, which, *lanes).
 
         It treats the parameters as independent, which is exact for a sum of one-parameter terms.

@@ -6,15 +6,14 @@ and merges again once the copies agree. `offsets` keeps what they gained while a
 """
 
 from dataclasses import dataclass, replace
-from math import prod
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from .lanes import Lanes
 from .packs import NO_BELIEF, Belief, Runner
 from .priors import Floats
-from .simd import WIDTH, Singles
+from .simd import Singles
 
 # Copies merge at a multiple of _CHECK_EVERY trades, after _CALM trades of agreement.
 _CHECK_EVERY, _CALM = 16, 8
@@ -22,17 +21,23 @@ _AGREE_IN_LOG, _AGREE_IN_NODES = 1e-4, 1e-3
 _BLOCK_TRADES, _BLOCK_VALUES = 1024, 1 << 19
 
 
-class Segment(NamedTuple):
-    """Consecutive trades, all merged or all split. Arrays have axes (trade, *grid)."""
+@dataclass(frozen=True)
+class Segment:
+    """Consecutive trades, all merged or all split. Fields are by (trade, copy, lane)."""
 
+    lanes: Lanes
     start: int
-    log_likelihood: Floats  # So far; less `offsets`, when merged.
-    offsets: Floats | None  # None when split, or when there is nothing to split.
+    summed: Floats  # The log likelihood so far; less `offsets`, when merged.
+    offsets: Floats | None  # By (copy, lane). None when split, or when nothing can split.
     mean: Singles  # Of the value, in nodes from the price.
     variance: Singles
 
+    def __len__(self) -> int:
+        return len(self.summed)
+
     def total(self, row: int) -> Floats:
-        return self.log_likelihood[row] + (0 if self.offsets is None else self.offsets)
+        """The whole log likelihood after one trade, on the grid."""
+        return self.lanes.on_grid(self.summed[row] + (0 if self.offsets is None else self.offsets))
 
 
 @dataclass(frozen=True)
@@ -42,19 +47,19 @@ class Surface:
     lanes: Lanes
     position: int
     beliefs: list[Belief]
-    shared: Floats  # Summed over the merged trades.
-    offsets: Floats  # Summed over the split trades.
+    shared: Floats  # By (1, lane): summed over the merged trades.
+    offsets: Floats  # By (copy, lane): summed over the split trades.
     last_apart: int = -1
     before_split: Self | None = None
 
     @classmethod
     def start(cls, lanes: Lanes) -> Self:
-        beliefs = [NO_BELIEF] * lanes.packs_per_copy
-        return cls(lanes, 0, beliefs, np.zeros(lanes.merged_shape), np.zeros(lanes.shape))
+        beliefs, zeros = [NO_BELIEF] * lanes.packs_per_copy, np.zeros((lanes.copies, lanes.per_copy))
+        return cls(lanes, 0, beliefs, zeros[:1], zeros)
 
     @property
     def log_likelihood(self) -> Floats:
-        return self.shared + self.offsets
+        return self.lanes.on_grid(self.shared + self.offsets)
 
     def advance(self, runner: Runner, limit: int) -> tuple[Self, Segment]:
         """Filter one segment, which ends at `limit` or before."""
@@ -63,22 +68,21 @@ class Surface:
         active = runner.history.factors[start:limit, lanes.rare_columns].any(axis=1)
         was_split = len(self.beliefs) > lanes.packs_per_copy
         split = was_split or bool(active[0])
-        shape = lanes.shape if split else lanes.merged_shape
-        active = active[: max(1, _BLOCK_VALUES // prod(shape))]
+        copies = lanes.copies if split else 1
+        active = active[: max(1, _BLOCK_VALUES // (copies * lanes.per_copy))]
         stop = start + (self._until_check(active) if split else _first(active))
-        beliefs = self.beliefs * (lanes.copies if split and not was_split else 1)
+        beliefs = self.beliefs * (1 if was_split else copies)
         beliefs, out = runner.filter(lanes.packs, beliefs, start, stop)
-        out = out.reshape(3, stop - start, -1, lanes.packs_per_copy * WIDTH)[..., : lanes.per_copy]
+        out = out.reshape(3, stop - start, copies, -1)[..., : lanes.per_copy]
 
         # Adding the carry first makes the sums the same, to the bit, however trades are chunked.
-        summed = out[0].astype(np.float64).reshape(-1, *shape)
+        summed = out[0].astype(np.float64)
         summed[0] += self.offsets if split else self.shared
         np.cumsum(summed, axis=0, out=summed)
-        mean, variance = out[1:].reshape(2, -1, *shape)
         if not split:
             after = replace(self, position=stop, beliefs=beliefs, shared=summed[-1].copy())
-            offsets = self.offsets if lanes.rare_columns else None
-            return after, Segment(start, summed, offsets, mean, variance)
+            offsets = self.offsets if lanes.copies > 1 else None
+            return after, Segment(lanes, start, summed, offsets, *out[1:])
 
         recent = out[:2, -_CALM:]
         gaps = np.abs(recent - recent[:, :, :1]).max(axis=(2, 3))
@@ -95,14 +99,13 @@ class Surface:
             last_apart=last_apart,
             before_split=self.before_split or self,
         )
-        return after, Segment(start, summed + self.shared, None, mean, variance)
+        return after, Segment(lanes, start, summed + self.shared, None, *out[1:])
 
     def redo(self, lanes: Lanes, runner: Runner, position: int) -> Self:
         """The surface of other lanes after so many trades, reusing the start where it can."""
         surface, kept = self.start(lanes), self.before_split or self
         if lanes.common == self.lanes.common and kept.position <= position:
-            shared = kept.shared.reshape(lanes.merged_shape)
-            surface = replace(surface, position=kept.position, beliefs=kept.beliefs, shared=shared)
+            surface = replace(surface, position=kept.position, beliefs=kept.beliefs, shared=kept.shared)
         while surface.position < position:
             surface, _ = surface.advance(runner, position)
         return surface
