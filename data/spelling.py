@@ -1,0 +1,80 @@
+"""Dates, clock times and zones as people write them, in a file or in a box on the page."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
+
+_TIME = re.compile(
+    r"""(?:(?P<date>.*?\d)(?:T|,?\s+(?:at\s+)?|[-_]))??
+    (?P<hour>\d{1,2})(?=:|\s*[ap]\.?m)
+    (?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,:](?P<fraction>\d+))?)?)?
+    \s*(?:(?P<half>[ap])\.?m\b\.?)?
+    \s*(?P<zone>[a-z+-].*)?""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_OFFSET = re.compile(r"(?:utc|gmt)?\s*([+-])([01]?\d)(?::?([0-5]\d))?")
+# People write EST in summer too, so both names mean New York's clock.
+_ZONE_NAMES = {**dict.fromkeys(["et", "est", "edt"], "america/new_york"), "cest": "cet"}
+_WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
+_NAMED_MONTHS = [
+    form.format(month, year)
+    for form in ("%d {} {}", "{} %d {}", "%d{}{}")
+    for month in ("%b", "%B")
+    for year in ("%Y", "%y")
+]
+
+
+class Spelled(NamedTuple):
+    """A written time, in parts. The date and the zone may be empty."""
+
+    date: str
+    nanoseconds: int  # Since midnight.
+    zone: str
+
+
+def split_time(text: str) -> Spelled | None:
+    """None unless the text holds a time of day."""
+    found = _TIME.fullmatch(" ".join(text.split()))
+    if not found:
+        return None
+    day, hour, minute, second, fraction, half, zone = found.groups("")
+    hour = int(hour)
+    if hour > (12 if half else 23):
+        return None
+    if half:
+        hour = hour % 12 + 12 * (half.lower() == "p")
+    seconds = 3600 * hour + 60 * int(minute or 0) + int(second or 0)
+    return Spelled(day, seconds * 10**9 + int(fraction[:9].ljust(9, "0")), zone)
+
+
+def read_date(text: str, day_first: bool) -> date | None:
+    """`day_first` settles 01/02/2024. With dots, as in 01.02.2024, the day always comes first."""
+    bare = _WEEKDAY_OR_ORDINAL.sub("", text.strip().lower())
+    words = " ".join(re.findall(r"[^\W_]+", bare))
+    order = "%d %m" if day_first or "." in text else "%m %d"
+    compact = ["%Y%m%d"] if len(words) == 8 else []
+    for form in ("%Y %m %d", f"{order} %Y", f"{order} %y", "%Y %b %d", *compact, *_NAMED_MONTHS):
+        with suppress(ValueError):
+            day = datetime.strptime(words, form).date()
+            return day if 1700 < day.year < 2250 else None  # What nanoseconds can hold.
+    return None
+
+
+def read_zone(text: str) -> tzinfo | None:
+    """From Z, UTC, an offset, ET or a name such as Europe/London; None for anything else."""
+    name = text.strip().lower()
+    if name in ("z", "utc", "gmt"):
+        return UTC
+    if found := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return timezone(-offset if found[1] == "-" else offset)
+    key = _zone_keys().get(_ZONE_NAMES.get(name, name))
+    return ZoneInfo(key) if key else None
+
+
+@cache
+def _zone_keys() -> dict[str, str]:
+    return {key.lower(): key for key in available_timezones()}
