@@ -11,11 +11,10 @@ from math import ceil, log10
 import numpy as np
 
 from .history import History
-from .kernels import DEEPEST
 from .lanes import lane_table
 from .packs import Runner, pack_lanes
 from .parameters import Parameters
-from .plan import Lattice, Plan
+from .plan import DEPTHS, Lattice, Plan
 from .priors import Floats
 from .settings import Candidate
 from .trades import Trades
@@ -48,7 +47,9 @@ class Accuracy:
         error, goal = self.error[pairs], self.goal[pairs]
         if not error.any():
             return notes
-        stated = f"Numerical error of ln B at the last trade: at most about {_round_up(error.max())}"
+        stated = (
+            f"Numerical error of ln B at the last trade: at most about {_round_up(error.max())}"
+        )
         if (error <= goal).all():
             return [*notes, f"{stated}."]
         causes = {
@@ -93,7 +94,7 @@ def assess(
     lattice, nodes = plan.lattice, plan.lattice.nodes_per_tick
     present = log_likelihood(lattice)
     finer = log_likelihood(replace(lattice, nodes_per_tick=2 * nodes + 1)) - present
-    other_depth = 1.5 * lattice.depth if lattice.depth < DEEPEST else 0.75 * DEEPEST
+    other_depth = next((depth for depth in DEPTHS if depth > lattice.depth), DEPTHS[-2])
     deeper = log_likelihood(replace(lattice, depth=other_depth)) - present
     differ = np.not_equal.outer(which, which)
     return Accuracy(

@@ -16,80 +16,108 @@ from .chebyshev import Span
 from .focus import Focus
 from .priors import Floats
 
-TOLERANCE = 0.015  # In log evidence, along each axis.
-_HEADROOM = 2  # A new box should still be accurate with this many times the trades.
+TOLERANCE = 0.02  # In log likelihood, where the posterior is.
+_HEADROOM = 2  # A new box aims this far below it, along each axis.
 _MARGIN = 0.08  # Around the posterior's window, in widths of it.
-_WORTH_NARROWING = 0.55  # The share of the lanes that may remain.
-_MOST_NODES = 16
+_NARROWER = 0.85  # A width must shrink to this share to count.
+_WORTH_NARROWING = 0.5  # The share of the lanes that may remain.
+_MOST_NODES = 20
+_NODES_PER_UNIT = {"linear": 0.0, "log": 3.0, "logit": 1.2}
 
 
 def whole_range(axis: Axis) -> Span:
     low, high = axis.bounds
     if axis.prior.is_point:
         return Span(low, high, 1)
-    guess = _fewest(axis) + (0 if axis.scale == "linear" else min(6, ceil(0.7 * (high - low))))
+    guess = _fewest(axis) + min(10, ceil(_NODES_PER_UNIT[axis.scale] * (high - low)))
     return Span(low, high, axis.prior.points or guess)
 
 
-def review(focus: Focus, values: Floats, escapes: int, just_moved: bool) -> tuple[list[Span], float]:
-    """The box to go on with, and the interpolation error of the present one.
+class Review:
+    """How well a box serves one log likelihood, and which would serve better.
 
-    A posterior that has wandered will wander again, so the margin grows with its `escapes`.
+    The decay of the Chebyshev coefficients says how the error is shared among the axes and what
+    more nodes would bring. It can be far off in size, so it is scaled to what the probes measured.
     """
-    needed, best, errors = list(focus.box), list(focus.box), []
-    nearness = [_nearness(focus, k) for k in range(len(needed))]
-    for k in focus.free:
-        axis, span, window = focus.axes[k], focus.box[k], focus.windows[k]
-        lines = np.moveaxis(values, k, 0).reshape(span.count, -1)
-        weights = reduce(np.multiply.outer, nearness[:k] + nearness[k + 1 :]).ravel()
-        sizes = np.abs(chebyshev.to_coefficients(span.count) @ lines) @ weights
-        spread = focus.sd(k)
-        errors.append(_error(sizes, span, spread))
 
-        margin = window.width * _MARGIN * (1 + min(escapes, 12) / 3)
-        beyond = focus.beyond(k)
-        low = max(axis.bounds[0], window.low - margin - beyond[0])
-        high = min(axis.bounds[1], window.high + margin + beyond[1])
-        if not any(beyond) and high - low > 0.85 * span.width and errors[-1] <= TOLERANCE:
-            continue
-        # A coefficient of order n scales as the width to the power n.
-        scaled = sizes * ((high - low) / span.width) ** np.arange(span.count)
-        if span.low <= low and high <= span.high:
-            restrict = chebyshev.interpolation(span, chebyshev.nodes(Span(low, high, span.count)))
-            scaled = np.abs(chebyshev.to_coefficients(span.count) @ restrict @ lines) @ weights
-        best[k] = _with_enough_nodes(axis, Span(low, high, span.count), scaled, spread)
-        improves = best[k].count > span.count or best[k].width < 0.85 * span.width
-        if any(beyond) or (errors[-1] > TOLERANCE * (1 + just_moved) and improves):
-            needed[k] = best[k]
+    def __init__(self, focus: Focus, values: Floats, probed: float) -> None:
+        self._focus, self._probed = focus, probed
+        self._lines, self._weights, self._errors = {}, {}, {}
+        nearness = [self._nearness(k) for k in range(values.ndim)]
+        for k in focus.free:
+            self._lines[k] = np.moveaxis(values, k, 0).reshape(values.shape[k], -1)
+            self._weights[k] = reduce(np.multiply.outer, nearness[:k] + nearness[k + 1 :]).ravel()
+            self._errors[k] = chebyshev.error_with(self._sizes(k, focus.box[k]), values.shape[k])
+        self._common = [k for k in focus.free if not focus.axes[k].rare]
+        self._scale = max(0.7, probed / (hypot(*(self._errors[k] for k in self._common)) + 1e-9))
+        self.rare_error = hypot(*(self._errors[k] for k in focus.free if focus.axes[k].rare))
+        self.pressed = any(any(focus.beyond(k)) for k in focus.free)
 
-    # A move along rare axes alone is cheap. Any other redoes everything, so may as well be thorough.
-    common = [k for k in focus.free if not focus.axes[k].rare]
-    lanes, fewer = (prod(spans[k].count for k in common) for spans in (needed, best))
-    thorough = any(needed[k] != focus.box[k] for k in common) or (fewer <= _WORTH_NARROWING * lanes and not just_moved)
-    return best if thorough else needed, hypot(*errors)
+    def box(self, tolerance: float, patience: float, escapes: int) -> list[Span]:
+        """The box to go on with. The margin grows with `escapes`: what wandered will again."""
+        focus, limit = self._focus, tolerance * patience
+        old, best = list(focus.box), list(focus.box)
+        for k in focus.free:
+            best[k] = self._best_span(k, tolerance, _MARGIN * (1 + min(escapes, 12) / 3))
 
+        def must_move(k: int, error: float) -> bool:
+            helps = best[k].count > old[k].count or best[k].width < _NARROWER * old[k].width
+            return any(focus.beyond(k)) or (error > limit and helps)
 
-def _error(sizes: Floats, span: Span, spread: float) -> float:
-    """The error oscillates between nodes, so a posterior that covers several averages it out."""
-    averaging = max(0.2, np.exp(-0.5 * (2 * span.count * spread / span.width) ** 2))
-    return chebyshev.error_with(sizes, span.count) * averaging
+        lanes, fewer = (prod(spans[k].count for k in self._common) for spans in (old, best))
+        shrinks = any(best[k].width < old[k].width for k in self._common)
+        saves = shrinks and fewer <= _WORTH_NARROWING * lanes and patience < 2
+        if saves or any(must_move(k, self._probed) for k in self._common):
+            return best
+        # A move along rare axes alone is cheap, as the trades before their first split are kept.
+        moved = [k for k in focus.free if k not in self._common and must_move(k, self._errors[k])]
+        return [best[k] if k in moved else old[k] for k in range(len(old))]
 
+    def bulk(self, k: int, span: Span) -> Span:
+        """The middle of the posterior, inside a new span: where probes belong."""
+        if k not in self._focus.free or any(self._focus.beyond(k)):
+            return span
+        mean, reach = self._focus.points[k] @ self._focus.marginals[k], 2.2 * self._focus.sd(k)
+        return Span(max(span.low, mean - reach), min(span.high, mean + reach), 1)
 
-def _nearness(focus: Focus, k: int) -> Floats:
-    """The share of the posterior that lies nearest to each node."""
-    nodes = chebyshev.nodes(focus.box[k])
-    nearest = np.searchsorted(0.5 * (nodes[1:] + nodes[:-1]), focus.points[k])
-    return np.bincount(nearest, focus.marginals[k], len(nodes))
+    def _best_span(self, k: int, tolerance: float, margin: float) -> Span:
+        focus = self._focus
+        axis, old, window, (down, up) = (
+            focus.axes[k],
+            focus.box[k],
+            focus.windows[k],
+            focus.beyond(k),
+        )
+        low = max(axis.bounds[0], window.low - margin * window.width - down)
+        high = min(axis.bounds[1], window.high + margin * window.width + up)
+        span = (
+            Span(low, high, old.count) if down or up or high - low < _NARROWER * old.width else old
+        )
+        if axis.prior.points:
+            return span
+        sizes = self._sizes(k, span) * _HEADROOM * (1 if axis.rare else min(3, self._scale))
+        fewest, most = _fewest(axis), min(_MOST_NODES, old.count + 4)
+        if span == old and not axis.rare and self._probed > tolerance:
+            # What the axes do not explain is in the mixed terms, which need every axis to grow.
+            fewest = old.count + (self._scale > 2 and axis.scale != "linear")
+        enough = (n for n in range(fewest, most) if chebyshev.error_with(sizes, n) < tolerance)
+        return span._replace(count=next(enough, most))
 
+    def _sizes(self, k: int, span: Span) -> Floats:
+        """The typical size of each coefficient along an axis, had the nodes been on this span."""
+        old = self._focus.box[k]
+        to_terms = chebyshev.to_coefficients(old.count)
+        if span != old and old.low <= span.low and span.high <= old.high:
+            to_terms = to_terms @ chebyshev.interpolation(old, chebyshev.nodes(span))
+        elif span != old:  # A coefficient of order n grows as the width to the power n.
+            to_terms = to_terms * min(1.3, span.width / old.width) ** np.arange(old.count)[:, None]
+        return np.abs(to_terms @ self._lines[k]) @ self._weights[k]
 
-def _with_enough_nodes(axis: Axis, span: Span, sizes: Floats, spread: float) -> Span:
-    if axis.prior.points:
-        return span
-    most = min(_MOST_NODES, span.count + 3)
-    for count in range(_fewest(axis), most):
-        if _error(sizes, span._replace(count=count), spread / _HEADROOM**0.5) * _HEADROOM < TOLERANCE:
-            return span._replace(count=count)
-    return span._replace(count=most)
+    def _nearness(self, k: int) -> Floats:
+        """The share of the posterior that lies nearest to each node."""
+        nodes = chebyshev.nodes(self._focus.box[k])
+        nearest = np.searchsorted(0.5 * (nodes[1:] + nodes[:-1]), self._focus.points[k])
+        return np.bincount(nearest, self._focus.marginals[k], len(nodes))
 
 
 def _fewest(axis: Axis) -> int:

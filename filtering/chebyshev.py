@@ -63,5 +63,10 @@ def error_with(sizes: Floats, count: int) -> float:
     recent = [k for k in (last - 1, last) if k > 2]
     if not recent:
         return envelope[last] * 0.3 ** (count - last)
-    decay = min(0.8, max((envelope[k] / envelope[2]) ** (1 / (k - 2)) for k in recent))
+    decay = min(
+        0.8,
+        max(
+            (envelope[k] / envelope[j]) ** (1 / (k - j)) for k in recent for j in (2, max(2, k - 3))
+        ),
+    )
     return 1.5 * max(envelope[k] * decay ** (count - k) for k in recent)

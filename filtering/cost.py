@@ -35,9 +35,16 @@ def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -
 
     def step(sigma: float, rho: float) -> tuple[float, float]:
         """The seconds for one pack and trade, and the nodes of its window."""
-        taps = tail * sigma * nodes_per_sigma * background.level_ratio ** ((background.levels - 1) / 4)
-        window = min(taps + 6 * lattice.nodes_per_tick, 2 * lattice.depth * lattice.nodes_per_tick / -log(rho))
-        return 1e-9 * background.levels * (250 + 5 * taps + window * (5 + min(taps, window) / 4)), window
+        taps = (
+            tail * sigma * nodes_per_sigma * background.level_ratio ** ((background.levels - 1) / 4)
+        )
+        window = min(
+            taps + 6 * lattice.nodes_per_tick,
+            2 * lattice.depth * lattice.nodes_per_tick / -log(rho),
+        )
+        return 1e-9 * background.levels * (
+            250 + 5 * taps + window * (5 + min(taps, window) / 4)
+        ), window
 
     is_sum, sigma0 = plan.evidence == "sum", plan.sigma0
     likely = min(max(realised_volatility(trades, lattice), sigma0.low), sigma0.high)

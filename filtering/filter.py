@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE, Evidence, GridSum, Integral
+from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE, Evidence, GridSum
 from .history import History
+from .integral import Integral
 from .packs import Runner, available_cores
 from .plan import Plan
 from .priors import Floats
@@ -72,7 +73,10 @@ class Filter:
         first_active = self._history.first_active
         cuts = sorted({start, self.position, *(t for t in first_active.values() if t > start)})
         # Models wait for packs, so the two cannot share a pool.
-        with ThreadPoolExecutor(self._threads) as models, ThreadPoolExecutor(self._threads) as packs:
+        with (
+            ThreadPoolExecutor(self._threads) as models,
+            ThreadPoolExecutor(self._threads) as packs,
+        ):
             runner = Runner(self._history, stopped, packs, self._threads)
             for begin, end in pairwise(cuts):
                 self._branch(frozenset(f for f, t in first_active.items() if t <= begin), runner)
@@ -92,5 +96,5 @@ class Filter:
             model = acted.intersection(candidate.factors)
             if model not in running:
                 smaller = self._running[model & self._acted]
-                running[model] = self._running.get(model) or smaller.adding(model, runner)
+                running[model] = self._running.get(model) or smaller.widened(model, runner)
         self._running, self._acted = running, acted

@@ -52,7 +52,9 @@ class Focus:
 
         joint = self.rule.log_joint(values[None])
         mode = np.unravel_index(joint.argmax(), joint.shape)[1:]
-        self._lines = {k: joint[(0, *mode[:k], slice(None), *mode[k + 1 :])].copy() for k in self.free}
+        self._lines = {
+            k: joint[(0, *mode[:k], slice(None), *mode[k + 1 :])].copy() for k in self.free
+        }
         self.marginals = [marginal[0] for marginal in normalise(joint).marginals]
         self._drops = {k: _drops(self.marginals[k]) for k in self.free}
         self._variances = {k: _variance(self.marginals[k]) for k in self.free}
@@ -92,7 +94,11 @@ class Focus:
         """For each trade, whether this rule no longer suits it."""
         unfit = np.zeros(len(posterior.log_evidence), bool)
         for k in self.free:
-            marginal, window, (low, high) = posterior.marginals[k], self.windows[k], self.axes[k].bounds
+            marginal, window, (low, high) = (
+                posterior.marginals[k],
+                self.windows[k],
+                self.axes[k].bounds,
+            )
             if marginal.shape[1] == 1:
                 continue  # Summed out.
             density = marginal / legendre(window.count)[1]
@@ -108,14 +114,19 @@ class Focus:
         """The same window if it will do."""
         window, points, drops = self.windows[k], self.points[k].tolist(), self._drops[k]
         low = max(self.box[k].low, _better_end(window.low, window.high, points, drops))
-        high = min(self.box[k].high, _better_end(window.high, window.low, points[::-1], drops[::-1]))
+        high = min(
+            self.box[k].high, _better_end(window.high, window.low, points[::-1], drops[::-1])
+        )
 
         # The log posterior is smooth even where the rule cannot resolve the posterior itself.
         line = self._lines[k]
         bend = np.abs(_second_difference(window.count) @ (line - np.log(legendre(window.count)[1])))
         weights = np.exp(0.5 * (line[1:-1] - line[1:-1].max()))
         sharpness = sqrt(bend @ weights / weights.sum()) * (high - low) / window.width
-        needed = min(_MOST, max(_FEWEST + int(min(max(drops), _PLACED) / 4), np.pi * sharpness / _SPACING + 1))
+        needed = min(
+            _MOST,
+            max(_FEWEST + int(min(max(drops), _PLACED) / 4), np.pi * sharpness / _SPACING + 1),
+        )
         if (low, high) == window[:2] and needed <= window.count <= 1.5 * needed + 1:
             return window
         return Span(low, high, ceil(needed))

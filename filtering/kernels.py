@@ -17,15 +17,12 @@ from numba import njit
 from numpy.typing import NDArray
 
 from .priors import Floats
-from .simd import WIDTH, Pack, Singles, all_below, flush, fma, largest, load, magnitude, splat, store
+from .simd import WIDTH, Pack, Packs, all_above, all_below, flush, largest, load, splat, store
 
-# Factors below TINY become zero, so that no product is a (slow) denormal float.
-TINY = 1e-18
-DEEPEST = 40.0  # About -log(TINY).
-# A price less probable than this is redone in logs, as the flushed tails may decide it.
-SURPRISE = 1e-13
-# The convolution makes this many nodes at once; buffers have that much slack on each side.
-STRIDE = 8
+# A price less probable than this many times `tiny` is redone in logs: flushed tails may decide it.
+SURPRISE = 1e5
+NEGLIGIBLE = 25.0  # In a sum of logs, a term this far below the largest.
+STRIDE = 8  # The convolution makes this many nodes at once; buffers have slack for it.
 # The rows of `PackLaw.parameters`; each factor's effect on sigma follows.
 MU, RHO, SIGMA0, JUMP_CHANCE, LEVEL_UP, LEVEL_DOWN, EFFECTS = range(7)
 # The rows of `PackLaw.ladder`: what multiplies sigma, P(jump of k + 1) / P(jump of k), P(level).
@@ -35,22 +32,23 @@ _inner = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc
 
 
 class PackLaw(NamedTuple):
-    """What a pack's lanes assume. The last axis of each array is the lane."""
+    """What a pack's lanes assume."""
 
-    parameters: Singles
-    ladder: Singles  # By (level, row).
-    near: Singles  # The noise law close to a price, as in noise.py.
+    parameters: Packs
+    ladder: Packs  # By (level, row).
+    near: Packs  # The noise law close to a price, as in noise.py.
     log_near: Floats
     nodes: int  # Per tick.
     depth: float  # Mass below exp(-depth) is trimmed from the window's ends.
+    tiny: float  # Factors below this become zero, so that no product is a (slow) denormal float.
 
 
 class Workspace(NamedTuple):
-    mass: Singles  # By (level, node, lane): the filtered distribution over the window.
-    moved: Singles  # The same, while a step works on it.
-    ratios: Singles
-    taps: Singles  # The transition law, from -reach to reach.
-    spare: Singles
+    mass: Packs  # By (level, node): the filtered distribution over the window.
+    moved: Packs  # The same, while a step works on it.
+    ratios: Packs
+    taps: Packs  # The transition law, from -reach to reach.
+    spare: Packs
     logs: Floats  # One lane's mass, taps and spare, in logs.
     log_moved: Floats  # By (lane, level, node).
 
@@ -69,67 +67,61 @@ def _reach(variance: float, depth: float) -> int:
 
 
 @_inner
-def _rates(spread: Pack, drift: Pack, scale: Pack) -> tuple[Pack, Pack]:
-    """The expected numbers of births and deaths over the step (4.3)."""
-    scaled = spread * scale * scale
-    return flush(scaled + drift, splat(TINY)), flush(scaled - drift, splat(TINY))
-
-
-@_inner
-def _skellam_ratios(ratios: Singles, up: Pack, down: Pack, reach: int) -> None:
+def _skellam_ratios(ratios: Packs, up: Pack, down: Pack, reach: int) -> None:
     """Fill s, where P(k) = up s[k] P(k - 1) and P(-k) = down s[k] P(1 - k).
 
     The recurrence k P(k) = up P(k - 1) - down P(k + 1) is stable backwards, and forgets its start.
     """
     product = up * down
-    ratio = splat(1.0 / (reach + 1 + math.sqrt(largest(product))))
+    ratio = splat(ratios, 1.0 / (reach + 1 + math.sqrt(largest(product))))
     for k in range(reach, 0, -1):
-        ratio = splat(1.0) / fma(product, ratio, splat(float(k)))
+        ratio = 1.0 / (product * ratio + float(k))
         store(ratios, k, ratio)
 
 
 @_inner
-def _transition_law(taps: Singles, ratios: Singles, up: Pack, down: Pack, reach: int) -> Pack:
+def _transition_law(
+    taps: Packs, ratios: Packs, up: Pack, down: Pack, reach: int, tiny: float
+) -> Pack:
     """Fill the law times a constant, centred on reach + STRIDE, and return that constant."""
     centre = reach + STRIDE
-    rise = fall = total = splat(1.0)
+    rise = fall = total = splat(taps, 1.0)
     store(taps, centre, total)
     for k in range(1, reach + 1):
         ratio = load(ratios, k)
-        rise = flush(rise * (up * ratio), splat(TINY))
-        fall = flush(fall * (down * ratio), splat(TINY))
+        rise, fall = flush(rise * (up * ratio), tiny), flush(fall * (down * ratio), tiny)
         store(taps, centre + k, rise)
         store(taps, centre - k, fall)
         total = total + (rise + fall)
     for k in range(reach + 1, reach + STRIDE + 1):
-        store(taps, centre + k, splat(0.0))
-        store(taps, centre - k, splat(0.0))
+        store(taps, centre + k, splat(taps, 0.0))
+        store(taps, centre - k, splat(taps, 0.0))
     return total
 
 
 @_inner
-def _change_level(mass: Singles, size: int, up: Pack, down: Pack) -> None:
-    top = len(mass) - 1
+def _change_level(mass: Packs, size: int, law: PackLaw) -> None:
+    up, down, top = load(law.parameters, LEVEL_UP), load(law.parameters, LEVEL_DOWN), len(mass) - 1
     for j in range(size):
         here = kept = load(mass[0], j)
         for level in range(top):
             above = load(mass[level + 1], j)
             rising = up * here - down * above
-            store(mass[level], j, flush(kept - rising, splat(TINY)))
+            store(mass[level], j, flush(kept - rising, law.tiny))
             here, kept = above, above + rising
-        store(mass[top], j, flush(kept, splat(TINY)))
+        store(mass[top], j, flush(kept, law.tiny))
 
 
 @_inner
 def _diffuse(
-    moved: Singles, mass: Singles, taps: Singles, scale: Pack, reach: int, old: Window, new: Window
+    moved: Packs, mass: Packs, taps: Packs, scale: Pack, reach: int, old: Window, new: Window
 ) -> None:
-    """moved[j] = scale × the sum over i of mass[i] P(j - i), eight sums at a time."""
+    """moved[j] = scale × the sum over i of mass[i] P(j - i). Sums and taps stay in registers."""
     for j in range(0, new.size, STRIDE):
         source = j + new.left - old.left
         start, stop = max(0, source - reach), min(old.size, source + reach + STRIDE)
         tap = reach + STRIDE + source
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0.0)
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(moved, 0.0)
         if start < stop:
             at = tap - start
             t1, t2, t3 = load(taps, at + 1), load(taps, at + 2), load(taps, at + 3)
@@ -137,28 +129,28 @@ def _diffuse(
             t7 = load(taps, at + 7)
             for i in range(start, stop):
                 here, t0 = load(mass, i), load(taps, tap - i)
-                s0, s1, s2, s3 = fma(here, t0, s0), fma(here, t1, s1), fma(here, t2, s2), fma(here, t3, s3)
-                s4, s5, s6, s7 = fma(here, t4, s4), fma(here, t5, s5), fma(here, t6, s6), fma(here, t7, s7)
+                s0, s1, s2, s3 = s0 + here * t0, s1 + here * t1, s2 + here * t2, s3 + here * t3
+                s4, s5, s6, s7 = s4 + here * t4, s5 + here * t5, s6 + here * t6, s7 + here * t7
                 t1, t2, t3, t4, t5, t6, t7 = t0, t1, t2, t3, t4, t5, t6
         for k, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
             store(moved, j + k, total * scale)
 
 
 @_inner
-def _jump(moved: Singles, spare: Singles, size: int, chance: Pack, decay: Pack) -> None:
+def _jump(moved: Packs, spare: Packs, size: int, chance: Pack, decay: Pack, tiny: float) -> None:
     """With this chance, a jump of k nodes with P(k) ∝ decay^|k|: one recursion each way."""
-    one, normal = splat(1.0), splat(TINY * TINY)
-    jumped = chance * (one - decay) / (one + decay)
-    stayed = one - chance - jumped  # Both recursions count k = 0.
-    carried = splat(0.0)
+    jumped = chance * (1.0 - decay) / (1.0 + decay)
+    stayed = 1.0 - chance - jumped  # Both recursions count k = 0.
+    normal = tiny * tiny  # Keeps them clear of denormals; `_condition` flushes it away.
+    carried = splat(moved, 0.0)
     for j in range(size):
-        carried = fma(carried, decay, load(moved, j) + normal)
+        carried = carried * decay + (load(moved, j) + normal)
         store(spare, j, carried)
-    carried = splat(0.0)
+    carried = splat(moved, 0.0)
     for j in range(size - 1, -1, -1):
         here = load(moved, j)
-        carried = fma(carried, decay, here + normal)
-        store(moved, j, fma(jumped, carried + load(spare, j), stayed * here))
+        carried = carried * decay + (here + normal)
+        store(moved, j, jumped * (carried + load(spare, j)) + stayed * here)
 
 
 @_inner
@@ -166,14 +158,14 @@ def _condition(work: Workspace, law: PackLaw, kind: int, window: Window) -> Pack
     """Multiply `moved` by P(price | value), and return its sum."""
     near, rho, nodes = law.near[kind], load(law.parameters, RHO), law.nodes
     first_tick, first_within = divmod(window.left + nodes // 2, nodes)
-    chance = total = splat(0.0)
+    chance = total = splat(near, 0.0)
     for distance in range(max(-first_tick, first_tick + window.size // nodes + 1) + 1):
-        chance = load(near, distance) if distance < len(near) else flush(chance * rho, splat(TINY))
+        chance = flush(load(near, distance) if distance < len(near) else chance * rho, law.tiny)
         store(work.spare, distance, chance)
     for level in range(len(work.moved)):
         moved, tick, within = work.moved[level], first_tick, first_within
         for j in range(window.size):
-            joint = flush(load(moved, j), splat(TINY)) * load(work.spare, abs(tick))
+            joint = flush(load(moved, j), law.tiny) * load(work.spare, abs(tick))
             store(moved, j, joint)
             total = total + joint
             within += 1
@@ -185,14 +177,14 @@ def _condition(work: Workspace, law: PackLaw, kind: int, window: Window) -> Pack
 @_inner
 def _log_add(a: float, b: float) -> float:
     high, low = max(a, b), min(a, b)
-    return high + math.log1p(math.exp(low - high)) if low > high - DEEPEST else high
+    return high + math.log1p(math.exp(low - high)) if low > high - NEGLIGIBLE else high
 
 
 @_inner
-def _level_in_logs(
+def _move_in_logs(
     work: Workspace, law: PackLaw, level: int, lane: int, reach: int, old: Window, new: Window
 ) -> None:
-    """`_diffuse` and `_jump` with no underflow. `taps` holds the rates, `ratios` their ratios."""
+    """`_diffuse` and `_jump` with no underflow. The first two `taps` hold the rates up and down."""
     mass, taps, spare, moved = work.logs[0], work.logs[1], work.logs[2], work.log_moved[lane, level]
     for i in range(old.size):
         mass[i] = np.log(np.float64(work.mass[level, i, lane]))
@@ -210,7 +202,7 @@ def _level_in_logs(
             peak = max(peak, mass[i] + taps[reach + source - i])
         for i in range(start, stop):
             gap = mass[i] + taps[reach + source - i] - peak
-            if gap > -law.depth:
+            if gap > -NEGLIGIBLE:
                 terms += math.exp(gap)
         moved[j] = peak + np.log(terms) - total
 
@@ -232,7 +224,7 @@ def _level_in_logs(
 def _condition_in_logs(work: Workspace, law: PackLaw, kind: int, lane: int, new: Window) -> float:
     """Leaves the lane's `moved` normalised, and returns log P(price)."""
     near, moved, total = law.log_near[kind], work.log_moved[lane], -np.inf
-    log_rho = math.log(np.float64(law.parameters[RHO, lane]))
+    log_rho, floor = math.log(np.float64(law.parameters[RHO, lane])), 2 * math.log(law.tiny)
     for j in range(new.size):
         distance = abs((new.left + j + law.nodes // 2) // law.nodes)
         beyond = max(0, distance - len(near) + 1)
@@ -241,12 +233,12 @@ def _condition_in_logs(work: Workspace, law: PackLaw, kind: int, lane: int, new:
             total = _log_add(total, moved[level, j])
     for level in range(len(moved)):
         for j in range(new.size):
-            work.moved[level, j, lane] = math.exp(max(moved[level, j] - total, -2 * DEEPEST))
+            work.moved[level, j, lane] = math.exp(max(moved[level, j] - total, floor))
     return total
 
 
 @_inner
-def _over_levels(packs: Singles, j: int) -> Pack:
+def _over_levels(packs: Packs, j: int) -> Pack:
     total = load(packs[0], j)
     for level in range(1, len(packs)):
         total = total + load(packs[level], j)
@@ -254,31 +246,34 @@ def _over_levels(packs: Singles, j: int) -> Pack:
 
 
 @_inner
-def _trim(work: Workspace, window: Window, total: Pack, least: float) -> Window:
+def _trim(work: Workspace, window: Window, total: Pack, least: float, tiny: float) -> Window:
     """Normalise `moved` into `mass`, less its negligible ends."""
-    limit, start, stop = total * splat(least), 0, window.size
-    while start < stop - 1 and all_below(_over_levels(work.moved, start), limit):
+    scale, start, stop = 1.0 / total, 0, window.size
+    while start < stop - 1 and all_below(_over_levels(work.moved, start) * scale, least):
         start += 1
-    while stop > start + 1 and all_below(_over_levels(work.moved, stop - 1), limit):
+    while stop > start + 1 and all_below(_over_levels(work.moved, stop - 1) * scale, least):
         stop -= 1
-    scale = splat(1.0) / total
     for level in range(len(work.mass)):
         mass, moved = work.mass[level], work.moved[level]
         for j in range(start, stop):
-            store(mass, j - start, flush(load(moved, j) * scale, splat(TINY)))
+            store(mass, j - start, flush(load(moved, j) * scale, tiny))
     return Window(window.left + start, stop - start)
 
 
 @_inner
-def _moments(mass: Singles, size: int) -> tuple[Pack, Pack]:
+def _moments(mass: Packs, size: int) -> tuple[Pack, Pack]:
     """The mean, counted from the window's first node, and the variance."""
-    position = splat(-0.5 * size)
-    mean = square = splat(0.0)
+    position = splat(mass, -0.5 * size)
+    mean = square = splat(mass, 0.0)
     for j in range(size):
         weighted = _over_levels(mass, j) * position
-        mean, square = mean + weighted, fma(weighted, position, square)
-        position = position + splat(1.0)
-    return mean + splat(0.5 * size), square - mean * mean
+        mean, square, position = mean + weighted, square + weighted * position, position + 1.0
+    return mean + 0.5 * size, square - mean * mean
+
+
+@_inner
+def _farthest(pack: Pack) -> int:
+    return int(math.sqrt(largest(pack * pack)))
 
 
 @njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
@@ -290,7 +285,7 @@ def filter_pack(
     ticks: NDArray[np.int64],
     years: Floats,
     factors: Floats,
-    out: Singles,
+    out: Packs,
     pack: int,
 ) -> tuple[int, int]:
     """Advance the distribution in `work.mass`, of `size` nodes from node `first`, over the trades.
@@ -299,17 +294,16 @@ def filter_pack(
     log P(price), the value's mean in nodes from the price, and its variance. Returns the new
     (first, size), or (0, -n) if the workspace needs n nodes.
     """
-    parameters, nodes, depth = law.parameters, law.nodes, law.depth
-    step, levels, least = law.near.shape[1] - 1, len(law.ladder), math.exp(-law.depth)
-    rho, chance, top = load(parameters, RHO), load(parameters, JUMP_CHANCE), law.ladder[-1]
+    parameters, nodes, depth, tiny = law.parameters, law.nodes, law.depth, law.tiny
+    step, levels = law.near.shape[1] - 1, len(law.ladder)
+    least, deepest = math.exp(-depth), -math.log(tiny)
+    rho, chance = load(parameters, RHO), load(parameters, JUMP_CHANCE)
     jumps = largest(chance) > 0
-    # Slopes are how much a log chance falls from one node to the next.
-    gentlest = -math.log(largest(rho)) / nodes
-    steepest = math.log(largest(splat(1.0) / rho)) / nodes
-    jump_slope = -math.log(largest(load(top, JUMP_DECAY))) if jumps else np.inf
+    # A slope is how much a log chance falls from one node to the next.
+    gentlest, steepest = -math.log(largest(rho)) / nodes, math.log(largest(1.0 / rho)) / nodes
+    jump_slope = -math.log(largest(load(law.ladder[-1], JUMP_DECAY))) if jumps else np.inf
     noise_reach = int(depth / gentlest) + nodes * (step + 1)
-    jump_reach = int(depth / jump_slope)
-    landing_reach = int(depth / (gentlest + jump_slope)) + nodes * 2
+    landing_reach = int(depth / (gentlest + jump_slope)) + 2 * nodes
     mean, _ = _moments(work.mass, size)
 
     for trade in range(len(ticks)):
@@ -323,34 +317,34 @@ def filter_pack(
                 for j in range(new.size):
                     store(work.moved[level], j, load(law.ladder[level], STATIONARY))
             total = _condition(work, law, kind, new)
-            store(result, 0, splat(0.0))
+            store(result, 0, splat(result, 0.0))
         else:
-            old = Window(first - price, size)
+            old = new = Window(first - price, size)
             sigma = load(parameters, SIGMA0)
             for factor in range(factors.shape[1]):
-                effect = load(parameters, EFFECTS + factor)
-                sigma = fma(effect, splat(factors[trade, factor]), sigma)
-            value, half = mean + splat(float(first)), splat(0.5 * years[trade])
+                sigma = sigma + load(parameters, EFFECTS + factor) * factors[trade, factor]
+            value, half = mean + float(first), 0.5 * years[trade]
             spread = sigma * value * sigma * value * half
             drift = load(parameters, MU) * value * half
-            drifted = int(2 * largest(magnitude(drift)))
-            miss = int(largest(magnitude(mean + splat(float(old.left))))) + drifted + 1
+            drifted = _farthest(drift + drift)
+            miss = _farthest(mean + float(old.left)) + drifted + 1
             # A surprising price pulls on the diffusion's tail, unless a jump explains it.
-            tail = min(DEEPEST, depth + min(steepest, jump_slope) * miss)
+            tail = min(deepest, depth + min(steepest, jump_slope) * miss)
             if levels > 1:
-                _change_level(work.mass, size, load(parameters, LEVEL_UP), load(parameters, LEVEL_DOWN))
+                _change_level(work.mass, size, law)
 
             in_logs = False
             while True:
-                new = old
                 for level in range(levels - 1, -1, -1):
-                    up, down = _rates(spread, drift, load(law.ladder[level], SCALE))
+                    scale = load(law.ladder[level], SCALE)
+                    up = flush(spread * scale * scale + drift, tiny)  # Expected births (4.3).
+                    down = flush(spread * scale * scale - drift, tiny)
                     variance = largest(up + down)
                     # The noise tilts the law by its slope, but no further than the price.
                     pulled = int(min(miss + size, variance * math.exp(steepest))) if in_logs else 0
                     reach = drifted + pulled + _reach(variance + pulled, tail)
-                    if level == levels - 1:  # The top level moves furthest.
-                        margin = miss + noise_reach + jump_reach
+                    if level == levels - 1:  # The top level moves furthest, and sets the window.
+                        margin = miss + noise_reach + int(depth / jump_slope)
                         left = max(old.left - reach, -margin)
                         right = min(old.left + size + reach, margin)
                         if jumps:
@@ -364,29 +358,32 @@ def filter_pack(
                         store(work.taps, 0, up)
                         store(work.taps, 1, down)
                         for lane in range(WIDTH):
-                            _level_in_logs(work, law, level, lane, reach, old, new)
+                            _move_in_logs(work, law, level, lane, reach, old, new)
                         continue
-                    scale = splat(1.0) / _transition_law(work.taps, work.ratios, up, down, reach)
-                    _diffuse(work.moved[level], work.mass[level], work.taps, scale, reach, old, new)
+                    moved = work.moved[level]
+                    normaliser = 1.0 / _transition_law(
+                        work.taps, work.ratios, up, down, reach, tiny
+                    )
+                    _diffuse(moved, work.mass[level], work.taps, normaliser, reach, old, new)
                     if jumps:
                         decay = load(law.ladder[level], JUMP_DECAY)
-                        _jump(work.moved[level], work.spare, new.size, chance, decay)
+                        _jump(moved, work.spare, new.size, chance, decay, tiny)
                 if in_logs:
-                    total = splat(1.0)
+                    total = splat(result, 1.0)
                     for lane in range(WIDTH):
                         result[lane] = _condition_in_logs(work, law, kind, lane, new)
                     break
                 total = _condition(work, law, kind, new)
-                if all_below(splat(SURPRISE), total):
+                if all_above(total, SURPRISE * tiny):
                     store(result, 0, total)
                     for lane in range(WIDTH):
                         result[lane] = math.log(result[lane])
                     break
                 in_logs = True
 
-        kept = _trim(work, new, total, least)
+        kept = _trim(work, new, total, least, tiny)
         first, size = price + kept.left, kept.size
         mean, value_variance = _moments(work.mass, size)
-        store(out[1, trade], pack, mean + splat(float(kept.left)))
+        store(out[1, trade], pack, mean + float(kept.left))
         store(out[2, trade], pack, value_variance)
     return first, size

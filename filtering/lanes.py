@@ -19,35 +19,42 @@ from .tensors import SparseGrid
 class Lanes:
     """Each point of the rare axes is one *copy* of the packs of the other, common, axes.
 
-    If `sparse`, the values must be Chebyshev nodes, and only some of their products are filtered.
+    A copy holds the points that `grid` keeps of the common axes, then any `extra` points.
     """
 
     def __init__(
-        self, plan: Plan, axes: Sequence[Axis], values: Sequence[Floats], sparse: bool = False
+        self,
+        plan: Plan,
+        axes: Sequence[Axis],
+        values: Sequence[Floats],
+        grid: SparseGrid,
+        extra: Mapping[str, Floats] | None = None,
     ) -> None:
-        shape, rare = tuple(len(points) for points in values), sum(axis.rare for axis in axes)
-        self._rare_shape, self._common_shape = shape[:rare], shape[rare:]
-        self._sparse = SparseGrid(shape[rare:]) if sparse else None
-        kept = self._sparse.kept if self._sparse else np.arange(prod(shape[rare:]))
+        rare = sum(axis.rare for axis in axes)
+        self._grid, self._rare_shape = grid, tuple(len(points) for points in values[:rare])
         self.rare_columns = [FACTORS.index(axis.name) for axis in axes[:rare]]
-        self.common = [(axes[k].name, values[k].tolist(), sparse) for k in range(rare, len(axes))]
-        self.copies, self.per_copy = prod(shape[:rare]), len(kept)
-        self.packs_per_copy = -(-self.per_copy // WIDTH)
-        self.points_per_copy = prod(shape[rare:])
+        self.copies = prod(self._rare_shape)
 
+        place = np.unravel_index(grid.kept, grid.shape)
+        common = {
+            axis.name: np.concatenate([points[index], extra[axis.name] if extra else []])
+            for axis, points, index in zip(axes[rare:], values[rare:], place, strict=True)
+        }
+        self.per_copy = len(common["rho"])
+        self.packs_per_copy = -(-self.per_copy // WIDTH)
         # Each copy fills whole packs, so that its beliefs can be handed to another.
-        padded = kept[np.minimum(np.arange(self.packs_per_copy * WIDTH), self.per_copy - 1)]
-        flat = (self.points_per_copy * np.arange(self.copies)[:, None] + padded).ravel()
-        place = np.unravel_index(flat, shape)
-        points = {a.name: v[i] for a, v, i in zip(axes, values, place, strict=True)}
+        padded = np.minimum(np.arange(self.packs_per_copy * WIDTH), self.per_copy - 1)
+        points = {name: np.tile(column[padded], self.copies) for name, column in common.items()}
+        for axis, column in zip(axes, np.meshgrid(*values[:rare], indexing="ij"), strict=False):
+            points[axis.name] = np.repeat(column, len(padded))
         self.packs = pack_lanes(plan.lattice, lane_table(plan, points))
 
     def on_grid(self, values: NDArray[Any]) -> NDArray[Any]:
         """From (..., copy, lane) to (..., *grid). With one copy, the rare axes have length 1."""
         *leading, copies, _ = values.shape
         rare = self._rare_shape if copies > 1 else (1,) * len(self._rare_shape)
-        filled = self._sparse.fill(values) if self._sparse else values
-        return filled.reshape(*leading, *rare, *self._common_shape)
+        filled = self._grid.fill(values[..., : len(self._grid.kept)])
+        return filled.reshape(*leading, *rare, *self._grid.shape)
 
 
 def lane_table(plan: Plan, points: Mapping[str, Any]) -> dict[str, Any]:

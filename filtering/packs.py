@@ -17,7 +17,7 @@ from .kernels import PackLaw, Workspace
 from .noise import log_noise_table
 from .plan import Lattice
 from .priors import Floats
-from .simd import WIDTH, Singles, aligned
+from .simd import WIDTH, Packs, aligned
 
 MAX_NODES = 1 << 22  # Of one window, times its levels.
 # Below this many steps of one pack and level, another thread costs more than it saves.
@@ -30,7 +30,7 @@ class Belief(NamedTuple):
     """One pack's filtered distributions, by (level, node, lane), from lattice node `first` on."""
 
     first: int
-    mass: Singles
+    mass: Packs
 
 
 NO_BELIEF = Belief(0, np.empty((1, 0, WIDTH), np.float32))
@@ -42,11 +42,12 @@ def pack_lanes(lattice: Lattice, table: Mapping[str, Any]) -> list[PackLaw]:
     Each is a number, or an array with a value for every lane; `levels` is a number. The last lane
     is repeated to fill the last pack. Lanes of one pack share a window, so should be alike.
     """
+    dtype, tiny = (np.float32, 1e-18) if lattice.depth < 40 else (np.float64, 1e-150)
     count = max(np.size(values) for values in table.values())
     padded = np.minimum(np.arange(-(-count // WIDTH) * WIDTH), count - 1).reshape(-1, WIDTH)
     lane = {name: np.broadcast_to(values, count)[padded] for name, values in table.items()}
     rows = ("mu", "rho", "sigma0", "jump_chance", "level_up", "level_down", *FACTORS)
-    parameters = np.stack([lane[row] for row in rows], axis=1).astype(np.float32)
+    parameters = np.stack([lane[row] for row in rows], axis=1).astype(dtype)
 
     level = np.arange(table["levels"])[:, None]
     scale = lane["level_ratio"][:, None] ** (level - level.mean())
@@ -55,14 +56,14 @@ def pack_lanes(lattice: Lattice, table: Mapping[str, Any]) -> list[PackLaw]:
     decay = (2 * size / (1 + np.sqrt(1 + 4 * size**2))) ** 2
     odds = (lane["level_up"] / lane["level_down"])[:, None] ** level
     stationary = odds / odds.sum(axis=1, keepdims=True)
-    ladder = np.stack([scale, decay, stationary], axis=2).astype(np.float32)
+    ladder = np.stack([scale, decay, stationary], axis=2).astype(dtype)
 
     rho, which = np.unique(lane["rho"], return_inverse=True)
     noise = log_noise_table(rho, lattice.cluster_step, lattice.cluster_odd, lattice.cluster_even)
     log_near = np.ascontiguousarray(np.moveaxis(noise[:, :, which], 2, 0))
-    near = np.where(log_near < -kernels.DEEPEST, 0, np.exp(log_near)).astype(np.float32)
+    near = np.exp(log_near).astype(dtype)
     return [
-        PackLaw(*arrays, lattice.nodes_per_tick, lattice.depth)
+        PackLaw(*arrays, lattice.nodes_per_tick, lattice.depth, tiny)
         for arrays in zip(parameters, ladder, near, log_near, strict=True)
     ]
 
@@ -78,14 +79,15 @@ class Runner:
 
     def filter(
         self, packs: Sequence[PackLaw], beliefs: Sequence[Belief], start: int, stop: int
-    ) -> tuple[list[Belief], Singles]:
+    ) -> tuple[list[Belief], Packs]:
         """Advance one pack for each belief.
 
         Returns the new beliefs, and (log P(price), mean, variance) by trade and lane.
         """
         history, after = self.history, list(beliefs)
         trades = history.ticks[start:stop], history.years[start:stop], history.factors[start:stop]
-        out, levels = aligned(3, stop - start, len(beliefs)), len(packs[0].ladder)
+        levels, dtype = len(packs[0].ladder), packs[0].ladder.dtype
+        out = aligned((3, stop - start, len(beliefs)), dtype)
         waiting = iter(range(len(beliefs)))
 
         def work_through_packs() -> None:
@@ -95,9 +97,11 @@ class Runner:
                 first, mass = beliefs[pack]
                 size = needed = mass.shape[1]
                 while True:
-                    work = _workspace(levels, needed)
+                    work = _workspace(levels, needed, dtype)
                     work.mass[:, :size] = mass
-                    left, kept = kernels.filter_pack(work, first, size, packs[pack], *trades, out, pack)
+                    left, kept = kernels.filter_pack(
+                        work, first, size, packs[pack], *trades, out, pack
+                    )
                     if kept > 0:
                         after[pack] = Belief(left, work.mass[:, :kept].copy())
                         break
@@ -112,7 +116,7 @@ class Runner:
                 helper.result()
         return after, out.reshape(3, stop - start, -1)
 
-    def log_chances(self, packs: Sequence[PackLaw]) -> Iterator[Singles]:
+    def log_chances(self, packs: Sequence[PackLaw]) -> Iterator[Packs]:
         """log P(price) by (trade, lane) for the whole history, a block at a time."""
         beliefs, length = [NO_BELIEF] * len(packs), self.history.length
         for start in range(0, length, _BLOCK):
@@ -135,10 +139,14 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _workspace(levels: int, nodes: int) -> Workspace:
+def _workspace(levels: int, nodes: int, dtype: np.dtype[Any]) -> Workspace:
     """This thread's buffers, grown to hold at least so many nodes."""
     work = getattr(_local, "work", None)
-    if work is None or len(work.mass) != levels or len(work.spare) < nodes:
+    if (
+        work is None
+        or (len(work.mass), work.mass.dtype) != (levels, dtype)
+        or len(work.spare) < nodes
+    ):
         if nodes * levels > MAX_NODES:
             raise InputError(
                 f"one step needs {nodes:,} lattice nodes, and the limit is {MAX_NODES // levels:,}: "
@@ -146,7 +154,7 @@ def _workspace(levels: int, nodes: int) -> Workspace:
             )
         # Rows that are a whole number of pages apart would fight over the same cache lines.
         room = max(4096, 2 * nodes) // 64 * 64 + 69
-        rows = aligned(2 * levels + 3, room)
+        rows = aligned((2 * levels + 3, room), dtype)
         logs, log_moved = np.empty((3, room)), np.empty((WIDTH, levels, room))
         work = Workspace(rows[:levels], rows[levels:-3], *rows[-3:], logs, log_moved)
         _local.work = work

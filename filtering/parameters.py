@@ -111,7 +111,9 @@ class Continuous(Parameters):
         windows[k] = windows[k]._replace(count=2 * windows[k].count + 8)
         fine = Focus(self.axes, self.box, within(windows, self.box), self.log_likelihood)
         unit, weights = legendre(fine.windows[k].count)
-        density = np.polynomial.Legendre.fit(unit, fine.marginals[k] / weights, len(unit) - 1, [-1, 1])
+        density = np.polynomial.Legendre.fit(
+            unit, fine.marginals[k] / weights, len(unit) - 1, [-1, 1]
+        )
         dense = np.linspace(-1, 1, 1001)
         below = np.maximum.accumulate(density.integ(lbnd=-1)(dense))
         return fine.windows[k].stretch(np.interp(_INTERVAL, below, dense))

@@ -80,7 +80,9 @@ def fit_background(
         gain = ladder.log_likelihood - best.log_likelihood
         if market.levels is None:
             levels = LEVELS if gain > _WORTH_LEVELS else 1
-            choices.append(Choice("market.levels", levels, _reason("moving volatility", gain, _WORTH_LEVELS)))
+            choices.append(
+                Choice("market.levels", levels, _reason("moving volatility", gain, _WORTH_LEVELS))
+            )
         best = ladder if levels > 1 else best
     if market.jumps is None and levels > 1:
         choices.append(Choice("market.jumps", True, "they come with moving volatility"))
@@ -91,7 +93,10 @@ def fit_background(
         choices.append(Choice("market.jumps", jumps, _reason("jumps", gain, _WORTH_JUMPS)))
         best = best if jumps else paper
 
-    used = {n: pinned.get(n, float(f"{best.values[n]:.2g}")) for n in _JUMPS * jumps + _LADDER * (levels > 1)}
+    used = {
+        n: pinned.get(n, float(f"{best.values[n]:.2g}"))
+        for n in _JUMPS * jumps + _LADDER * (levels > 1)
+    }
     reason = f"the best fit to {runner.history.length:,} of the trades"
     choices += [Choice(f"market.{name}", used[name], reason) for name in used if name not in pinned]
     background = Background(levels=levels, **used)
@@ -126,7 +131,9 @@ def _maximise(
 
     def measure(at: Floats) -> tuple[float, Floats]:
         lanes = np.exp(np.vstack([at, at + _STEP * np.eye(len(free))]))
-        chances = log_chances({n: np.array(v) for n, v in start.items()} | dict(zip(free, lanes.T, strict=True)))
+        chances = log_chances(
+            {n: np.array(v) for n, v in start.items()} | dict(zip(free, lanes.T, strict=True))
+        )
         return chances[:, 0].sum(), (chances[:, 1 : 1 + len(free)] - chances[:, :1]) / _STEP
 
     at, damping = np.log([start[name] for name in free]), 1.0

@@ -13,6 +13,8 @@ from .settings import Factor, Priors
 
 # The sum's points where a prior names none.
 SUM_POINTS = {"mu": 3, "sigma0": 13, "rho": 12, "news": 7, "side": 7}
+# The depths that a lattice may have. The last two need float64, and the last is all it can hold.
+DEPTHS = (16.0, 36.0, 100.0, 330.0)
 
 
 class Choice(NamedTuple):
@@ -52,7 +54,7 @@ class Lattice:
     cluster_even: float
     break_minutes: float
     nodes_per_tick: int
-    depth: float = 16.0  # The value's distribution is kept down to exp(-depth).
+    depth: float = DEPTHS[0]  # The value's distribution is kept down to exp(-depth).
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Plan:
     evidence: str
     priors: Priors
     rare: tuple[Factor, ...] = ("news",)
+    last_trade: int = -1  # Counted from 0. More may follow; accuracy is highest there.
     choices: tuple[Choice, ...] = field(default=(), compare=False)
 
     @property

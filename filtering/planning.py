@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 from math import floor, sqrt
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -10,9 +11,12 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError
+from .history import History
+from .lanes import lane_table
 from .noise import cluster_chances
+from .packs import Runner, pack_lanes
 from .pilot import fit_background
-from .plan import Background, Choice, Lattice, Plan, in_ticks
+from .plan import DEPTHS, Background, Choice, Lattice, Plan, in_ticks
 from .priors import Floats, Prior
 from .settings import SECONDS_PER_YEAR, Factor, Market, ModelSettings
 from .ticks import effective_tick, find_tick, is_fraction
@@ -21,6 +25,7 @@ from .trades import Trades
 MAX_MOVE = 50_000  # In ticks, from one trade to the next.
 FIRST_NODES = 3  # Per tick. A run refines it if its error calls for that.
 _RARE = 0.25
+_TRIMMED = 0.03  # The log likelihood that trimming may lose.
 
 
 class Survey(NamedTuple):
@@ -53,23 +58,54 @@ def make_plan(
     choices = list(survey.choices)
 
     if priors.sigma0 is None:
-        low, high = (two_digits(survey.sigma0 * factor) for factor in (1 / 4, 4))
+        doubt = 2 if len(trades) >= 1000 and not settings.market.is_papers else 4
+        low, high = (two_digits(survey.sigma0 * factor) for factor in (1 / doubt, doubt))
         priors = priors.replace(sigma0=Prior(low=low, high=high, shape="log-uniform"))
         reason = f"around a first estimate, {survey.sigma0:.2g} a year of 252 × 6.5 hours"
         choices.append(Choice("priors.sigma0", priors.sigma0, reason))
     if priors.rho is None:
-        low, high = (0.01 if survey.rho > 0.04 else 0.001), (0.6 if survey.rho < 0.4 else 0.9)
+        low, high = (
+            (0.01 if survey.rho > 0.04 else 0.001),
+            round(min(0.9, 0.3 + 1.5 * survey.rho), 1),
+        )
         priors = priors.replace(rho=Prior(low=low, high=high))
-        choices.append(Choice("priors.rho", priors.rho, "wide enough for the noise in these prices"))
+        choices.append(
+            Choice("priors.rho", priors.rho, "wide enough for the noise in these prices")
+        )
     nodes = settings.grid.nodes_per_tick or FIRST_NODES
     if settings.grid.nodes_per_tick is None:
-        choices.append(Choice("grid.nodes_per_tick", nodes, "raised only if the error calls for it"))
+        choices.append(
+            Choice("grid.nodes_per_tick", nodes, "raised only if the error calls for it")
+        )
 
     rare: tuple[Factor, ...] = tuple(f for f in priors.effects if trades.factors[f].mean() < _RARE)
     lattice = replace(survey.lattice, nodes_per_tick=nodes)
-    plan = Plan(lattice, survey.background, settings.grid.evidence, priors, rare, tuple(choices))
+    evidence, last = settings.grid.evidence, len(trades) - 1
+    plan = Plan(lattice, survey.background, evidence, priors, rare, last, tuple(choices))
     _check_rates(plan, float(trades.price.min()))
-    return plan
+    return plan if plan.background.jump_chance else _deep_enough(plan, trades, survey, stopped)
+
+
+def _deep_enough(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[[], bool]) -> Plan:
+    """With no jumps, a sudden lasting move is decided by the far tails of the value's law."""
+    likely = {
+        "sigma0": (survey.sigma0, plan.sigma0),
+        "rho": (survey.rho, plan.rho),
+        "mu": (0.0, plan.priors.mu),
+    }
+    table = lane_table(
+        plan, {k: min(max(v, prior.low), prior.high) for k, (v, prior) in likely.items()}
+    )
+    history, coarse = History(plan.lattice), replace(plan.lattice, nodes_per_tick=FIRST_NODES)
+    history.extend(trades)
+    totals = (
+        Runner(history, stopped).totals(pack_lanes(replace(coarse, depth=d), table))[0]
+        for d in DEPTHS
+    )
+    settled = (
+        d for d, (a, b) in zip(DEPTHS, pairwise(totals), strict=False) if abs(a - b) < _TRIMMED
+    )
+    return replace(plan, lattice=replace(plan.lattice, depth=next(settled, DEPTHS[-1])))
 
 
 def two_digits(number: float) -> float:

@@ -109,7 +109,11 @@ class Result:
             raise InputError(f"there is no trade {outside[0]} in this result")
         evidence, probability = self.log_evidence.loc[rows], self.probability.loc[rows]
         names = list(evidence)
-        pairs = [(k, j) for k in range(len(names))[::-1] for j in range(k if len(names) < 6 else min(k, 1))]
+        pairs = [
+            (k, j)
+            for k in range(len(names))[::-1]
+            for j in range(k if len(names) < 6 else min(k, 1))
+        ]
         table = {
             bayes_factor_name(names[k], names[j]): (evidence[names[k]] - evidence[names[j]]).map(
                 format_factor

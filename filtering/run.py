@@ -12,7 +12,7 @@ from .accuracy import assess
 from .cost import check_cost
 from .errors import InputError
 from .filter import Filter
-from .plan import Choice, Plan
+from .plan import DEPTHS, Choice, Plan
 from .planning import make_plan, two_digits
 from .priors import Prior
 from .result import Curves, Result
@@ -72,6 +72,8 @@ def run_in_steps(
 def _refined(result: Result, settings: ModelSettings) -> Plan:
     """A plan that mends what is automatic and fell short; the same plan if there is none."""
     plan = _with_wider_ranges(result, settings)
+    if plan == result.plan:
+        plan = _with_deeper_tails(result)
     if plan == result.plan and settings.grid.nodes_per_tick is None:
         plan = _with_finer_lattice(result)
     try:
@@ -96,8 +98,19 @@ def _with_wider_ranges(result: Result, settings: ModelSettings) -> Plan:
         wider = prior.replace(low=low if down else prior.low, high=high if up else prior.high)
         if wider != prior:
             plan = replace(plan, priors=plan.priors.replace(**{name: wider}))
-            plan = _noting(plan, Choice(f"priors.{name}", wider, "widened, as the posterior piled up at an end"))
+            plan = _noting(
+                plan,
+                Choice(f"priors.{name}", wider, "widened, as the posterior piled up at an end"),
+            )
     return plan
+
+
+def _with_deeper_tails(result: Result) -> Plan:
+    plan, accuracy = result.plan, result.accuracy
+    deeper = [depth for depth in DEPTHS if depth > plan.lattice.depth]
+    if not (accuracy and deeper and (accuracy.trimming > accuracy.goal / 3).any()):
+        return plan
+    return replace(plan, lattice=replace(plan.lattice, depth=deeper[0]))
 
 
 def _with_finer_lattice(result: Result) -> Plan:

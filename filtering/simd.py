@@ -1,99 +1,102 @@
-"""A numba type for 16 float32 lanes that move together.
+"""A numba type for 16 lanes that move together.
 
-A `Pack` is an LLVM vector, which compiles to one AVX-512 register, two AVX2 registers or four
-NEON ones. The kernels' loops are too short for auto-vectorisation to pay, so they say it outright.
+A `Pack` is an LLVM vector; in float32 it compiles to one AVX-512 register, two AVX2 registers or
+four NEON ones. The kernels' loops are too short for auto-vectorisation to pay, so they say it
+outright. A pack has the precision of the array it came from, and a number beside it stands for that
+number in every lane.
+
 These functions exist only inside compiled code. numba's cache does not notice an edit here: touch
 kernels.py afterwards.
 """
 
 import operator
 from collections.abc import Callable
+from functools import partial
+from math import prod
 from typing import Any, Protocol
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.extending import lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 16
-Singles = NDArray[np.float32]
+_CACHE_LINE = 64
+Packs = NDArray[np.floating[Any]]  # Contiguous, and the last axis is the lane.
 
 
 class Pack(Protocol):
-    def __add__(self, other: "Pack", /) -> "Pack": ...
-    def __sub__(self, other: "Pack", /) -> "Pack": ...
-    def __mul__(self, other: "Pack", /) -> "Pack": ...
-    def __truediv__(self, other: "Pack", /) -> "Pack": ...
+    def __add__(self, other: "Pack | float", /) -> "Pack": ...
+    def __sub__(self, other: "Pack | float", /) -> "Pack": ...
+    def __mul__(self, other: "Pack | float", /) -> "Pack": ...
+    def __truediv__(self, other: "Pack | float", /) -> "Pack": ...
+    def __radd__(self, other: float, /) -> "Pack": ...
+    def __rsub__(self, other: float, /) -> "Pack": ...
+    def __rtruediv__(self, other: float, /) -> "Pack": ...
 
 
-def aligned(*shape: int) -> Singles:
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Packs:
     """An empty array of packs that starts on a cache line, where a load costs half as much."""
-    size = WIDTH * int(np.prod(shape))
-    spare = np.empty(size + WIDTH, np.float32)
-    start = -spare.ctypes.data % (4 * WIDTH) // 4
-    return spare[start : start + size].reshape(*shape, WIDTH)
+    size = WIDTH * prod(shape) * np.dtype(dtype).itemsize
+    spare = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -spare.ctypes.data % _CACHE_LINE
+    return spare[start : start + size].view(dtype).reshape(*shape, WIDTH)
 
 
 class _PackType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Pack")
-
-
-_PACK = _PackType()
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INDICES = ir.VectorType(ir.IntType(32), WIDTH)
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Pack({dtype})")
 
 
 @register_model(_PackType)
 class _PackModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, front_type: Any) -> None:
-        super().__init__(manager, front_type, _VECTOR)
+    def __init__(self, manager: Any, pack: Any) -> None:
+        lane = manager.lookup(pack.dtype).get_value_type()
+        super().__init__(manager, pack, ir.VectorType(lane, WIDTH))
 
 
-def _define(function: Any, result: Any, takes: tuple[Any, ...], emit: Callable[..., Any]) -> None:
-    """Teach numba that `function(*takes)` gives `result`, by the instructions that `emit` adds."""
+def _define(function: Any, takes: tuple[Any, ...], emit: Any, result: Any = None) -> Any:
+    """Teach numba `function(*takes)` by the instructions that `emit` adds.
+
+    `emit` gets arrays as pointers to packs and floats as packs. The result is a pack unless given.
+    """
+
+    def own_pack(given: Any) -> _PackType:
+        return next(_PackType(kind.dtype) for kind in given if hasattr(kind, "dtype"))
 
     def infer(*given: Any) -> Any:
-        return result if all(map(isinstance, given, takes)) else None
+        return (result or own_pack(given)) if all(map(isinstance, given, takes)) else None
 
     typers = [lambda a: infer(a), lambda a, b: infer(a, b), lambda a, b, c: infer(a, b, c)]
     type_callable(function)(lambda _: typers[len(takes) - 1])
 
     @lower_builtin(function, *takes)
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = []
+        pack, values = own_pack(signature.args), []
+        vector = context.get_value_type(pack)
         for kind, value in zip(signature.args, args, strict=True):
             if isinstance(kind, types.Array):
                 data = context.make_array(kind)(context, builder, value).data
-                value = builder.bitcast(data, _VECTOR.as_pointer())
+                value = builder.bitcast(data, vector.as_pointer())
+            elif isinstance(kind, types.Float):
+                number = context.cast(builder, value, kind, pack.dtype)
+                first = builder.insert_element(vector(None), number, ir.IntType(32)(0))
+                value = _shuffle(builder, first, [0] * WIDTH)
             values.append(value)
         emitted = emit(builder, *values)
         return context.get_dummy_value() if result is types.none else emitted
 
-
-def _compiled(result: Any, *takes: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
-    def register(stub: Any) -> Any:
-        _define(stub, result, takes, emit)
-        return stub
-
-    return register
+    return function
 
 
-def _call(builder: Any, name: str, *packs: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(packs))
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
-    return builder.call(function, packs)
+def _compiled(*takes: Any, emit: Any, result: Any = None) -> Callable[[Any], Any]:
+    return partial(_define, takes=takes, emit=emit, result=result)
 
 
 def _shuffle(builder: Any, pack: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(pack, pack, ir.Constant(_INDICES, order))
-
-
-def _splat(builder: Any, number: Any) -> Any:
-    single = builder.fptrunc(number, ir.FloatType())
-    first = builder.insert_element(ir.Constant(_VECTOR, None), single, ir.IntType(32)(0))
-    return _shuffle(builder, first, [0] * WIDTH)
+    return builder.shuffle_vector(pack, pack, ir.VectorType(ir.IntType(32), WIDTH)(order))
 
 
 def _largest(builder: Any, pack: Any) -> Any:
@@ -103,64 +106,65 @@ def _largest(builder: Any, pack: Any) -> Any:
     return builder.fpext(builder.extract_element(pack, ir.IntType(32)(0)), ir.DoubleType())
 
 
-def _all_below(builder: Any, pack: Any, limit: Any) -> Any:
-    bits = builder.bitcast(builder.fcmp_ordered("<", pack, limit), ir.IntType(WIDTH))
+def _all(comparison: str, builder: Any, pack: Any, limit: Any) -> Any:
+    bits = builder.bitcast(builder.fcmp_ordered(comparison, pack, limit), ir.IntType(WIDTH))
     return builder.icmp_unsigned("==", bits, ir.IntType(WIDTH)(-1))
 
 
 def _flush(builder: Any, pack: Any, limit: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", pack, limit), ir.Constant(_VECTOR, None), pack)
+    return builder.select(builder.fcmp_ordered("<", pack, limit), pack.type(None), pack)
 
 
-_define(operator.add, _PACK, (_PackType, _PackType), ir.IRBuilder.fadd)
-_define(operator.sub, _PACK, (_PackType, _PackType), ir.IRBuilder.fsub)
-_define(operator.mul, _PACK, (_PackType, _PackType), ir.IRBuilder.fmul)
-_define(operator.truediv, _PACK, (_PackType, _PackType), ir.IRBuilder.fdiv)
+def _load(builder: Any, packs: Any, index: Any) -> Any:
+    return builder.load(builder.gep(packs, [index]), align=4)
 
 
-@_compiled(_PACK, types.Array, types.Integer, emit=lambda b, a, i: b.load(b.gep(a, [i]), align=4))
-def load(packs: Singles, index: int) -> Pack:
-    """Pack number `index` of a contiguous array, unchecked."""
+def _store(builder: Any, packs: Any, index: Any, pack: Any) -> None:
+    builder.store(pack, builder.gep(packs, [index]), align=4)
+
+
+for _operator, _instruction in (
+    (operator.add, ir.IRBuilder.fadd),
+    (operator.sub, ir.IRBuilder.fsub),
+    (operator.mul, ir.IRBuilder.fmul),
+    (operator.truediv, ir.IRBuilder.fdiv),
+):
+    for _takes in ((_PackType, _PackType), (_PackType, types.Float), (types.Float, _PackType)):
+        # "contract" lets a * b + c become one instruction.
+        _define(_operator, _takes, partial(_instruction, flags=("contract",)))
+
+
+@_compiled(types.Array, types.Integer, emit=_load)
+def load(packs: Packs, index: int) -> Pack:
+    """Pack number `index`, unchecked."""
     ...
 
 
-@_compiled(
-    types.none,
-    types.Array,
-    types.Integer,
-    _PackType,
-    emit=lambda b, a, i, pack: b.store(pack, b.gep(a, [i]), align=4),
-)
-def store(packs: Singles, index: int, pack: Pack) -> None: ...
+@_compiled(types.Array, types.Integer, _PackType, emit=_store, result=types.none)
+def store(packs: Packs, index: int, pack: Pack) -> None: ...
 
 
-@_compiled(_PACK, types.Float, emit=_splat)
-def splat(number: float) -> Pack:
-    """The same number in every lane."""
+@_compiled(types.Array, types.Float, emit=lambda builder, packs, number: number)
+def splat(like: Packs, number: float) -> Pack:
+    """The number in every lane, in the array's precision."""
     ...
 
 
-@_compiled(_PACK, _PackType, _PackType, _PackType, emit=lambda b, *p: _call(b, "fmuladd", *p))
-def fma(a: Pack, b: Pack, c: Pack) -> Pack:
-    """a * b + c"""
-    ...
-
-
-@_compiled(_PACK, _PackType, emit=lambda b, pack: _call(b, "fabs", pack))
-def magnitude(pack: Pack) -> Pack: ...
-
-
-@_compiled(types.float64, _PackType, emit=_largest)
+@_compiled(_PackType, emit=_largest, result=types.float64)
 def largest(pack: Pack) -> float: ...
 
 
-@_compiled(types.boolean, _PackType, _PackType, emit=_all_below)
-def all_below(pack: Pack, limit: Pack) -> bool:
+@_compiled(_PackType, types.Float, emit=partial(_all, "<"), result=types.boolean)
+def all_below(pack: Pack, limit: float) -> bool: ...
+
+
+@_compiled(_PackType, types.Float, emit=partial(_all, ">"), result=types.boolean)
+def all_above(pack: Pack, limit: float) -> bool:
     """False if any lane is NaN."""
     ...
 
 
-@_compiled(_PACK, _PackType, _PackType, emit=_flush)
-def flush(pack: Pack, limit: Pack) -> Pack:
+@_compiled(_PackType, types.Float, emit=_flush)
+def flush(pack: Pack, limit: float) -> Pack:
     """Zero in the lanes that are below the limit."""
     ...

@@ -13,7 +13,7 @@ import numpy as np
 from .lanes import Lanes
 from .packs import NO_BELIEF, Belief, Runner
 from .priors import Floats
-from .simd import Singles
+from .simd import Packs
 
 # Copies merge at a multiple of _CHECK_EVERY trades, after _CALM trades of agreement.
 _CHECK_EVERY, _CALM = 16, 8
@@ -29,15 +29,21 @@ class Segment:
     start: int
     summed: Floats  # The log likelihood so far; less `offsets`, when merged.
     offsets: Floats | None  # By (copy, lane). None when split, or when nothing can split.
-    mean: Singles  # Of the value, in nodes from the price.
-    variance: Singles
+    mean: Packs  # Of the value, in nodes from the price.
+    variance: Packs
 
     def __len__(self) -> int:
         return len(self.summed)
 
     def total(self, row: int) -> Floats:
-        """The whole log likelihood after one trade, on the grid."""
-        return self.lanes.on_grid(self.summed[row] + (0 if self.offsets is None else self.offsets))
+        """The whole log likelihood after one trade, by (copy, lane)."""
+        return self.summed[row] + (0 if self.offsets is None else self.offsets)
+
+    def of_copy(self, rows: slice, copy: int) -> Floats:
+        """One copy's whole log likelihood, by (trade, lane)."""
+        if self.offsets is None:
+            return self.summed[rows, copy]
+        return self.summed[rows, 0] + self.offsets[copy]
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,10 @@ class Surface:
 
     @classmethod
     def start(cls, lanes: Lanes) -> Self:
-        beliefs, zeros = [NO_BELIEF] * lanes.packs_per_copy, np.zeros((lanes.copies, lanes.per_copy))
+        beliefs, zeros = (
+            [NO_BELIEF] * lanes.packs_per_copy,
+            np.zeros((lanes.copies, lanes.per_copy)),
+        )
         return cls(lanes, 0, beliefs, zeros[:1], zeros)
 
     @property
@@ -101,11 +110,16 @@ class Surface:
         )
         return after, Segment(lanes, start, summed + self.shared, None, *out[1:])
 
-    def redo(self, lanes: Lanes, runner: Runner, position: int) -> Self:
-        """The surface of other lanes after so many trades, reusing the start where it can."""
+    def redo(self, lanes: Lanes, runner: Runner, position: int, only_rare: bool) -> Self:
+        """The surface of other lanes after so many trades.
+
+        If they differ from these in `only_rare` axes, the trades before the first split are kept.
+        """
         surface, kept = self.start(lanes), self.before_split or self
-        if lanes.common == self.lanes.common and kept.position <= position:
-            surface = replace(surface, position=kept.position, beliefs=kept.beliefs, shared=kept.shared)
+        if only_rare and kept.position <= position:
+            surface = replace(
+                surface, position=kept.position, beliefs=kept.beliefs, shared=kept.shared
+            )
         while surface.position < position:
             surface, _ = surface.advance(runner, position)
         return surface

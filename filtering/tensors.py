@@ -11,9 +11,6 @@ from numpy.typing import NDArray
 from . import chebyshev
 from .priors import Floats
 
-import os
-_NORM = float(os.environ.get("P", 2))
-
 
 def along_axes(matrices: Sequence[Floats | None], values: NDArray[Any]) -> NDArray[Any]:
     """Apply each matrix along its axis of `values`, counted from the end. None changes nothing.
@@ -24,7 +21,7 @@ def along_axes(matrices: Sequence[Floats | None], values: NDArray[Any]) -> NDArr
     shape, after = list(values.shape), 1
     first = len(shape) - len(matrices)
     for axis in range(len(shape) - 1, first - 1, -1):
-        if (matrix := matrices[axis - first]) is not None:
+        if (matrix := matrices[axis - first]) is not None and matrix.size > 1:
             if after == 1:
                 values = values.reshape(-1, prod(shape[first:axis]), shape[axis]) @ matrix.T
             else:
@@ -37,24 +34,37 @@ def along_axes(matrices: Sequence[Floats | None], values: NDArray[Any]) -> NDArr
 class SparseGrid:
     """The part of a Chebyshev product grid that fixes every term but those of high mixed order.
 
-    Such terms matter only in the box's corners, where the posterior is not.
+    Such terms matter only in the box's corners, where the posterior is not. Unless `thinned`, it is
+    the whole grid, whose points may then be any.
     """
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
+    def __init__(self, shape: tuple[int, ...], thinned: bool) -> None:
         self.shape = shape
-        ranks, differences, evaluations = zip(*map(_newton, shape), strict=True)
-        orders = [(rank / max(1, len(rank) - 1)) ** _NORM for rank in ranks]
-        self._mask = reduce(np.add.outer, orders) <= 1 + 1e-9
+        self._mask = np.ones(shape, bool)
+        self._differences = self._evaluations = None
+        if thinned:
+            ranks, differences, evaluations = zip(*map(_newton, shape), strict=True)
+            orders = [(rank / max(1, len(rank) - 1)) ** 2 for rank in ranks]
+            self._mask = reduce(np.add.outer, orders) <= 1 + 1e-9
+            self._differences, self._evaluations = differences, evaluations
         self.kept = np.flatnonzero(self._mask)
-        self._differences = [m if len(m) > 1 else None for m in differences]
-        self._evaluations = [m if len(m) > 1 else None for m in evaluations]
 
     def fill(self, values: NDArray[Any]) -> NDArray[Any]:
         """From values by (..., kept point) to values by (..., *shape)."""
+        if self._differences is None or self._evaluations is None:
+            return values.reshape(*values.shape[:-1], *self.shape)
         grid = np.zeros((*values.shape[:-1], self._mask.size))
         grid[..., self.kept] = values
         terms = along_axes(self._differences, grid.reshape(*values.shape[:-1], *self.shape))
         return along_axes(self._evaluations, terms * self._mask)
+
+    def on_kept(self, weights: Floats) -> Floats:
+        """The transpose of `fill`: weights by (row, kept point) that do what these do on the grid."""
+        if self._differences is None or self._evaluations is None:
+            return weights
+        terms = along_axes([m.T for m in self._evaluations], weights.reshape(-1, *self.shape))
+        grid = along_axes([m.T for m in self._differences], terms * self._mask)
+        return grid.reshape(len(weights), -1)[:, self.kept]
 
 
 @cache

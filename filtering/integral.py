@@ -1,0 +1,169 @@
+"""The evidence as an integral over the continuous prior.
+
+The lanes sit on a box (box.py) and the rule on windows inside it (focus.py). Both are checked at
+every trade, and refitted at the first that they do not suit, using no later trade.
+"""
+
+import itertools
+from math import ceil
+
+import numpy as np
+
+from . import chebyshev
+from .axes import Axis
+from .box import TOLERANCE, Review, whole_range
+from .chebyshev import Span
+from .errors import Cancelled
+from .evidence import ERROR, Evidence
+from .focus import Focus
+from .lanes import Lanes
+from .packs import Runner
+from .parameters import Continuous, Parameters
+from .plan import DEPTHS, Plan
+from .priors import Floats
+from .probes import Probes
+from .surface import Segment
+from .tensors import SparseGrid
+
+_BLOCK_POINTS = 1 << 17  # Of a rule, times trades: about what stays in cache.
+_REFIT_GROWTH = 1.5
+_MOST_MOVES, _MOST_LANES = 12, 800
+_LATE = 1.6  # Between refits, the error may grow to this many times the aim.
+_FEW_LANES, _MOST_SLACK, _KINKED_PATIENCE = 60, 3, 3.5
+_FIRST_POINTS = 12
+
+
+class Integral(Evidence):
+    _focus: Focus
+    _probes: Probes
+
+    def __init__(self, plan: Plan) -> None:
+        # These are replaced, never changed, since a widened model starts as a shallow copy.
+        self._box: dict[Axis, Span] = {}
+        self._windows: dict[Axis, Span] = {}
+        self._probed: dict[Axis, Span] = {}
+        self._escapes, self._roughness = 0, 0.0
+        self._rare_error = self._error_limit = 0.0
+        self._best_copy = self._moved_at = 0
+        super().__init__(plan)
+
+    def parameters(self) -> Parameters:
+        box, windows = list(self._box.values()), self._focus.windows
+        return Continuous(self._axes, self._surface.log_likelihood, box, windows)
+
+    def _lay_out(self) -> Lanes:
+        self._box = {axis: self._box.get(axis) or whole_range(axis) for axis in self._axes}
+        self._refit_at = 0
+        common = [axis for axis in self._axes if not axis.rare]
+        spans = [self._box[axis] for axis in common]
+        grid = SparseGrid(tuple(s.count for s in spans), not any(a.prior.points for a in common))
+        regions = [self._probed.get(axis, self._box[axis]) for axis in common]
+        self._probes = Probes(common, spans, regions, grid)
+        values = [axis.value(chebyshev.nodes(span)) for axis, span in self._box.items()]
+        return Lanes(self._plan, self._axes, values, grid, self._probes.values)
+
+    def _segment_end(self, stop: int) -> int:
+        # What is filtered past a move of the box is wasted.
+        return min(stop, max(self._refit_at, self._surface.position) + 1)
+
+    def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
+        rows, done = [], 0
+        while done < len(segment):
+            if runner.stopped():
+                raise Cancelled
+            due = self._refit_at - segment.start
+            if done < due:
+                size = max(1, _BLOCK_POINTS // self._rule_for(segment).log_weights.size)
+                stop = min(due, done + size, len(segment))
+                rows.append(self._rows_while_fit(segment, slice(done, stop)))
+                done += len(rows[-1])
+                if done == stop:
+                    continue
+            fitted = self._refit(segment, done, runner)
+            row = done if fitted is segment else 0
+            rows.append(self._rows_while_fit(fitted, slice(row, row + 1), checked=False))
+            if fitted is not segment:
+                break
+            done += 1
+        return rows
+
+    def _rows_while_fit(self, segment: Segment, trades: slice, checked: bool = True) -> Floats:
+        posterior = self._posterior(segment, trades)
+        error = self._probes.error(segment.of_copy(trades, self._best_copy))
+        unfit = self._focus.outgrown(posterior) | (error > self._error_limit)
+        count = int(np.argmax(unfit)) if checked and unfit.any() else len(unfit)
+        if not count:
+            return np.empty((0, 4))
+        rows = self._rows(segment, slice(trades.start, trades.start + count), posterior)
+        rows[:, ERROR] = np.hypot(error[:count], self._rare_error)
+        return rows
+
+    def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
+        """Suit the box and the rule to one trade. If the box moves, gives that trade's new segment."""
+        trade = segment.start + row
+        for moves in itertools.count():
+            values = self._fit_rule(segment, row)
+            probed = float(
+                self._probes.error(segment.of_copy(slice(row, row + 1), self._best_copy))[0]
+            )
+            review = Review(self._focus, values, probed)
+            aim = self._aim(trade, segment.lanes.per_copy)
+            if moves and not review.pressed and segment.lanes.per_copy > _MOST_LANES:
+                # The surface is too rough for any sensible grid. The error is reported instead.
+                aim = max(aim, probed)
+            patience = self._patience(trade, moves)
+            better = dict(zip(self._axes, review.box(aim, patience, self._escapes), strict=True))
+            if better == self._box or moves == _MOST_MOVES:
+                break
+            self._escapes += review.pressed
+            only_rare = all(axis.rare for axis in better if better[axis] != self._box[axis])
+            if not only_rare:
+                self._moved_at = trade
+                self._probed = {a: review.bulk(k, better[a]) for k, a in enumerate(self._axes)}
+            self._box = better
+            before = self._surface.redo(self._lay_out(), runner, trade, only_rare)
+            (self._surface, segment), row = before.advance(runner, trade + 1), 0
+        self._rare_error, self._error_limit = (
+            review.rare_error,
+            max(_LATE * aim, self._patience(trade + 1, 0) * aim, 1.3 * probed),
+        )
+        if self._plan.lattice.depth == DEPTHS[-1]:
+            self._roughness = aim  # It comes from trimming, so it never passes.
+        self._refit_at = max(trade + 8, ceil(trade * _REFIT_GROWTH))
+        if self._is_kinked and trade < self._plan.last_trade:
+            self._refit_at = min(self._refit_at, self._plan.last_trade)
+        return segment
+
+    @property
+    def _is_kinked(self) -> bool:
+        """Hidden levels put kinks in the surface, which are dear to follow closely at every trade.
+
+        Such a model gets slack on the way, and none at the plan's last trade.
+        """
+        return self._plan.background.levels > 1
+
+    def _aim(self, trade: int, lanes: int) -> float:
+        is_slack = self._is_kinked and trade != self._plan.last_trade
+        slack = min(_MOST_SLACK, max(1, lanes / _FEW_LANES)) if is_slack else 1
+        return max(self._roughness, TOLERANCE * slack)
+
+    def _patience(self, trade: int, moves: int) -> float:
+        """How many times its aim the error must be before the box moves for it."""
+        is_recent = trade < _REFIT_GROWTH * self._moved_at
+        if self._is_kinked and trade != self._plan.last_trade and is_recent:
+            return _KINKED_PATIENCE
+        return 1.5 if moves or self._is_kinked else 1.0
+
+    def _fit_rule(self, segment: Segment, row: int) -> Floats:
+        """Returns the log likelihood that it was fitted to."""
+        lanes = segment.total(row)
+        self._best_copy = int(lanes.max(axis=1).argmax())
+        values = segment.lanes.on_grid(lanes)
+        guess = [
+            self._windows.get(axis) or span._replace(count=_FIRST_POINTS if span.width else 1)
+            for axis, span in self._box.items()
+        ]
+        self._focus = Focus.fit(self._axes, list(self._box.values()), guess, values)
+        self._rule = self._focus.rule
+        self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
+        return values
