@@ -45,4 +45,4 @@ def fill_by_tick_rule(sign: Floats, price: Floats) -> Floats:
     """
     moves = pd.Series(np.sign(np.diff(price, prepend=price[0])))
     filled = pd.Series(sign).where(sign != 0, moves.where(moves != 0).ffill())
-    return filled.ffill().bfill().to_numpy()
+    return np.asarray(filled.ffill().bfill(), np.float64)

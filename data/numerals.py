@@ -35,4 +35,4 @@ def _parse(text: "pd.Series[str]", mark: str) -> Floats:
     number = rf"[+-]?(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
     bare = text.str.strip("$€£¥ \u00a0")
     plain = bare.str.replace(group, "", regex=True).str.replace(mark, ".")
-    return plain.where(bare.str.fullmatch(number)).astype(float).to_numpy()
+    return np.asarray(plain.where(bare.str.fullmatch(number)), np.float64)

@@ -70,15 +70,16 @@ def _prints(table: Table, times: Times) -> Prints:
         columns["size"].require(size >= 0, "is negative")
     if "news" in columns:
         codes, words = _words(columns["news"])
-        news = words.map(_FLAGS).to_numpy(float)[codes]
+        news = np.asarray(words.map(_FLAGS), np.float64)[codes]
         columns["news"].require(~np.isnan(news), "is not 0 or 1")
     return Prints(times.clock.asi8, price, size, sign, news)
 
 
 def _words(column: Column) -> "tuple[np.ndarray, pd.Series[str]]":
-    """As `Column.distinct`, in lower case, and with 1.00 or 1,0 as 1."""
+    """As `Column.distinct`, in lower case, and with 1.00 or 1,0 as 1 and a typeset minus as -."""
     codes, text = column.distinct()
-    return codes, text.str.lower().str.replace(r"(?<=\d)[.,]0*$", "", regex=True)
+    words = text.str.lower().str.replace("−", "-")
+    return codes, words.str.replace(r"(?<=\d)[.,]0*$", "", regex=True)
 
 
 def _signs(side: Column) -> Floats:

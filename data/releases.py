@@ -13,9 +13,9 @@ from .tape import NewsPeriod, Tape
 
 TRADING_DAYS = 95  # From 15 August to 29 December 2000.
 SESSION_SECONDS = 9 * 3600
-_FIRST_DAY, _OPEN = "2000-08-15", np.timedelta64(8, "h")
+_FIRST_DAY, _OPEN = np.datetime64("2000-08-15"), np.timedelta64(8, "h")
 # Labor Day, Columbus Day, Thanksgiving and Christmas, when the bond market was shut.
-_HOLIDAYS = ["2000-09-04", "2000-10-09", "2000-11-23", "2000-12-25"]
+_HOLIDAYS = np.array(["2000-09-04", "2000-10-09", "2000-11-23", "2000-12-25"], "datetime64[D]")
 
 
 class Release(NamedTuple):
@@ -26,7 +26,7 @@ class Release(NamedTuple):
 
 
 RELEASES = (
-    Release("2000-08-22 14:15", "Fed", 3, 0.25),
+    Release("2000-08-22 14:15", "Fed", 3, 0.1),
     Release("2000-09-01 08:30", "Payrolls", 40, 1.0),
     Release("2000-09-15 08:30", "Inflation", 20, 0.8),
     Release("2000-10-03 14:15", "Fed", 15, 0.7),

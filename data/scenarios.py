@@ -21,6 +21,7 @@ class Scenario:
     simulation: Simulation
     settings: Settings
     draw: Callable[[Simulation], Tape] = simulate
+    unused: frozenset[str] = frozenset()  # The simulation's fields that `draw` does not read.
 
     def tape(self, simulation: Simulation | None = None) -> Tape:
         """The scenario's trades, or those of a changed copy of its simulation."""
@@ -61,6 +62,7 @@ SCENARIOS: dict[str, Scenario] = {
         ),
         _PAPER,
         simulate_releases,
+        frozenset({"news_start", "news_trades"}),
     ),
     "nothing": Scenario(
         "Nothing going on (simulated)",

@@ -146,7 +146,7 @@ def _cluster(simulation: Simulation, random: Generator, ticks: Integers) -> Inte
 def _tidy(ticks: Integers, tick: float) -> Floats:
     """Prices as they are written: 100.07, not 100.07000000000001."""
     decimals = len(np.format_float_positional(tick).partition(".")[2])
-    return np.round(ticks * tick, min(decimals, 12))
+    return np.round(ticks.astype(np.float64) * tick, min(decimals, 12))
 
 
 def _check_range(simulation: Simulation, prices: Floats) -> None:

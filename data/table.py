@@ -76,10 +76,9 @@ def table_of_csv(content: bytes) -> Table:
     roles = _roles(header)
     _check_ending(content, separator, header)
     width = max(len(_split(line, separator)) for line in top[above:])
-    # Categories convert each distinct cell once, and one byte is the least to keep of the rest.
+    # Cells stay text, since 1.150 may be a thousand. Of the unused columns, one byte is kept.
     types: dict[Any, Any] = dict.fromkeys(range(width), "S1")
-    types |= dict.fromkeys([*roles.values(), *range(len(header), width)], "category")
-    types[roles["time"]] = str
+    types |= dict.fromkeys([*roles.values(), *range(len(header), width)], str)
     text = _text(content)
     for _ in range(above + 1):
         text.readline()
