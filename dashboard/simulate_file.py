@@ -1,0 +1,26 @@
+"""The `simulate` command."""
+
+from pathlib import Path
+from typing import Any
+
+from ..data import SCENARIOS, settings_toml
+from ..filtering import InputError
+from .files import check_csv_name, check_outputs, is_stream, write_csv, write_text
+
+
+def simulate_file(name: str, changes: dict[str, Any], out: Path, settings: Path | None) -> None:
+    if name not in SCENARIOS:
+        raise InputError(f"there is no scenario {name!r}; choose from {', '.join(SCENARIOS)}")
+    scenario = SCENARIOS[name]
+    if unused := sorted(scenario.unused & set(changes)):
+        raise InputError(f"{name} has its own news calendar, so {unused[0]} cannot be changed")
+    simulation = scenario.simulation.replace(**changes)
+    check_csv_name(out)
+    check_outputs({"--out": out, "--save-settings": settings}, {})
+
+    tape = scenario.tape(simulation)
+    write_csv(tape.trades.to_frame(), out)
+    if settings:
+        write_text(settings_toml(scenario.settings_for(simulation)), settings)
+    if not is_stream(out):
+        print(*tape.notes, *(f"Wrote {path}" for path in (out, settings) if path), sep="\n")

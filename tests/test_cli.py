@@ -1,0 +1,162 @@
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from tickbayes.dashboard import cli, files, run_file
+from tickbayes.data import SCENARIOS, read_settings, read_trades
+from tickbayes.filtering import InputError
+
+CASES = Path(__file__).parent / "cases"
+MODELS = ["M1", "M2", "M3", "M4"]
+
+
+@pytest.fixture
+def tickbayes(tmp_path, monkeypatch, capsys):
+    """Run a command in an empty folder. Its status is 0, another number, or an error message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(words, *more):
+        monkeypatch.setattr(sys, "argv", ["tickbayes", *words.split(), *map(str, more)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return SimpleNamespace(status=stop.value.code, **capsys.readouterr()._asdict())
+
+    return run
+
+
+@pytest.fixture
+def day(tickbayes):
+    assert tickbayes("simulate --trades 200 --out day.csv --save-settings day.toml").status == 0
+
+
+@pytest.mark.parametrize(("case", "tolerance"), [("sum", 0.05), ("integral", 0.1)])
+def test_known_answers(tickbayes, case, tolerance):
+    done = tickbayes(
+        "run --out out.csv", CASES / "treasury.csv", "--config", CASES / f"{case}.toml"
+    )
+    assert done.status == 0
+    assert "B41" in done.out and "M4 (news and side effects) leads" in done.out
+    found = pd.read_csv("out.csv")
+    curves = [f"{kind}_{name}" for kind in ("log_evidence", "probability") for name in MODELS]
+    assert list(found) == ["time", "price", "side", "news", *curves]
+    assert found.iloc[:, :4].equals(pd.read_csv(CASES / "treasury.csv"))
+    expected = pd.read_csv(CASES / f"{case}.expected.csv", index_col="trades")
+    rows = found.loc[expected.index - 1, expected.columns]
+    assert rows.to_numpy() == pytest.approx(expected.to_numpy(), abs=tolerance)
+
+
+def test_saved_settings_repeat_a_run(tickbayes, day):
+    first = tickbayes("run day.csv --news 9:00 --news-minutes 20 --out a.csv.gz")
+    assert "whole file" in first.out and "market.tick = 1/64" in first.out
+    table, sidecar = pd.read_csv("a.csv.gz"), Path("a.settings.toml").read_text()
+    assert table["news"].eq(table["time"].between("2000-08-15 09:00", "2000-08-15 09:20")).all()
+
+    Path("a.settings.toml").write_text(f"# Mine.\n{sidecar}")
+    again = tickbayes("run day.csv --config a.settings.toml --out a.csv.gz")
+    assert again.status == 0 and "whole file" not in again.out
+    pd.testing.assert_frame_equal(pd.read_csv("a.csv.gz"), table, atol=1e-9)
+
+    changed = "run day.csv --config a.settings.toml --news 10:00 --out a.csv.gz"
+    assert "--save-settings" in tickbayes(changed).status
+    assert tickbayes(f"{changed} --save-settings b.toml").status == 0
+    assert read_settings("b.toml").news.times == ("9:00", "10:00")
+    assert Path("a.settings.toml").read_text() == f"# Mine.\n{sidecar}"
+
+
+@pytest.mark.parametrize(
+    ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+)
+def test_figures(tickbayes, day, kind, start):
+    Path("day.csv").rename("$a^$.csv")  # Not valid as mathematics.
+    assert tickbayes(f"run $a^$.csv --config day.toml --news 9:00 --figure f.{kind}").status == 0
+    assert Path(f"f.{kind}").read_bytes().startswith(start)
+
+
+def test_simulate_writes_the_scenario_with_its_changes(tickbayes):
+    done = tickbayes("simulate nothing --seed 7 --tick 0.01 --out s.csv.gz --save-settings s.toml")
+    assert "simulated from M1" in done.out
+    scenario = SCENARIOS["nothing"]
+    expected = scenario.tape(scenario.simulation.replace(seed=7, tick=0.01)).trades.to_frame()
+    assert read_trades("s.csv.gz").trades.to_frame().equals(expected)
+    assert read_settings("s.toml").market.tick == 0.01
+
+
+def test_times_with_a_zone_are_written_in_one_format(tmp_path):
+    time = pd.to_datetime(["2013-11-03 05:30:00.0Z", "2013-11-03 06:30:00.5Z"])
+    files.write_csv(pd.DataFrame({"time": time.tz_convert("America/New_York")}), tmp_path / "t.csv")
+    written = (tmp_path / "t.csv").read_text().splitlines()
+    assert written[1:] == ["2013-11-03 01:30:00.000-04:00", "2013-11-03 01:30:00.500-05:00"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("run absent.csv", "cannot read absent.csv"),
+        ("run day.toml", "no header"),
+        ("run day.csv --config day.csv", "not TOML"),
+        ("run day.csv --news 3:00", "no trade falls"),
+        ("run day.csv --news-minutes -1", "news.minutes"),
+        ("run day.csv --out ./day.csv", "would overwrite the trades"),
+        ("run day.csv --config day.toml --out day.toml", "would overwrite the --config"),
+        ("run day.csv --out a.csv --save-settings a.csv", "would overwrite --out"),
+        ("run day.csv --out absent/a.csv", "no folder"),
+        ("run day.csv --out .", "is a folder"),
+        ("run day.csv --out a.xlsx", "writes CSV"),
+        ("run day.csv --figure a.bmp", ".png"),
+        ("simulate figure-9 --out a.csv", "figure-4.1"),
+        ("simulate --model M9 --out a.csv", "model"),
+        ("simulate figure-4.2 --news-start 5 --out a.csv", "own news calendar"),
+    ],
+)
+def test_bad_input_gets_a_message_before_any_work(tickbayes, day, monkeypatch, command, message):
+    monkeypatch.delattr(run_file, "run_in_steps")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in tickbayes(command).status
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_an_interrupted_write_is_quiet_and_keeps_the_old_file(tickbayes, day, monkeypatch):
+    def interrupt(frame, file, **options):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    done = tickbayes("simulate --out day.csv")
+    assert (done.status, done.err.strip()) == (130, "")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_serve_is_the_default_and_passes_its_options_on(tickbayes, monkeypatch):
+    calls = []
+
+    def serve(**options):
+        calls.append(options)
+        raise InputError("the port is busy")
+
+    monkeypatch.setitem(sys.modules, "tickbayes.dashboard.server", SimpleNamespace(serve=serve))
+    assert tickbayes("").status == "Error: the port is busy"
+    tickbayes("serve --port 8000 --address localhost --no-browser --data .")
+    assert calls == [
+        {"port": 5006, "address": "127.0.0.1", "open_browser": True, "data": None},
+        {"port": 8000, "address": "localhost", "open_browser": False, "data": Path()},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [
+        ("run --help", {"numpy", "pandas", "numba"}),
+        ("run day.csv --config day.toml", {"panel", "bokeh", "holoviews", "matplotlib"}),
+    ],
+)
+def test_commands_import_only_what_they_need(day, command, unwanted):
+    script = "from tickbayes.dashboard.cli import main; main()"
+    words = [sys.executable, "-X", "importtime", "-c", script, *command.split()]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported and not imported & unwanted
