@@ -1,1 +1,1 @@
-"""The logo and the style sheet, as a package so that importlib.resources finds them."""
+"""The logo, style sheet and scripts of the page, as a package that importlib.resources finds."""

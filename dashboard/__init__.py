@@ -1,0 +1,1 @@
+"""The page, its workers, and the command line."""

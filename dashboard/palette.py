@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-# Okabe and Ito's palette, which suits colour-blind viewers on light and dark grounds.
-_COLORS = ("#56B4E9", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#0072B2", "#999999")
-_SHADES = ("#E69F00", "#0072B2", "#009E73", "#CC79A7", "#888888")
+# Light and dark in turn, and no red beside green, for colour-blind viewers on either ground.
+_COLORS = ("#56B4E9", "#D55E00", "#EDBF30", "#9B4FD0", "#009E73", "#0072B2", "#999999")
+_SHADES = ("#7A8694", "#009E73", "#CC79A7", "#0072B2", "#E69F00")
 
 
 class CurveStyle(NamedTuple):
@@ -16,7 +16,7 @@ class CurveStyle(NamedTuple):
 def curve_style(index: int) -> CurveStyle:
     """Wide and solid, then thin and dashed: M2 on M1 and M4 on M3 leave both visible."""
     color = _COLORS[index % len(_COLORS)]
-    return CurveStyle(color, 2.0, (6, 4)) if index % 2 else CurveStyle(color, 4.0, ())
+    return CurveStyle(color, 2.5, (7, 4)) if index % 2 else CurveStyle(color, 4.0, ())
 
 
 def shade(kind_index: int) -> str:

@@ -35,15 +35,18 @@ class Settings(ModelSettings):
 
 
 def read_settings(path: str | Path) -> Settings:
-    content = read_bytes(Path(path), _MAX_BYTES)
+    return parse_settings(read_bytes(Path(path), _MAX_BYTES), str(path))
+
+
+def parse_settings(content: bytes, name: str) -> Settings:
     try:
         fields = tomllib.loads(content.decode("utf-8-sig"))
         _check_version(fields.pop("version", VERSION))
         return Settings(**fields)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
+        raise InputError(f"{name} is not TOML in UTF-8: {error}") from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
 
 
 def settings_toml(settings: Settings) -> str:

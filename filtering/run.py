@@ -1,6 +1,6 @@
 """A whole run: plan, filter, check the accuracy, and refine what was left automatic."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from math import ceil, sqrt
 from time import perf_counter
@@ -35,7 +35,7 @@ def run_in_steps(
     settings: ModelSettings,
     stopped: Callable[[], bool] = lambda: False,
     block: int = 64,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """The result so far, a few times a second, starting with `block` trades.
 
     A refined plan starts again from the first trade. Only the last result has an `accuracy`.

@@ -11,7 +11,7 @@ from .errors import InputError
 
 class _Checked(type(BaseModel)):
     # Only direct calls pass through here, so a nested error keeps its full path.
-    def __call__(cls, **fields: Any) -> Any:
+    def __call__(cls, /, **fields: Any) -> Any:
         try:
             return super().__call__(**fields)
         except ValidationError as error:
@@ -40,7 +40,7 @@ class Schema(BaseModel, metaclass=_Checked):
             for key, value in given.items()
         }
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, /, **changes: Any) -> Self:
         """A validated copy. A dict changes only the keys that it names, at any depth."""
         return type(self)(**_merged(self.model_dump(), changes))
 

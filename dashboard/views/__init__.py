@@ -1,0 +1,1 @@
+"""The parts of the page. Only these, the app and the server import Panel."""

@@ -1,0 +1,54 @@
+// The verdict, legend, progress and notes. Everything is set as text, never as markup.
+
+function element(tag, className, parent) {
+  const made = document.createElement(tag)
+  made.className = className
+  parent.append(made)
+  return made
+}
+
+function swatch(parent, {color, width, dash}) {
+  const mark = element("span", width ? "line" : "shade", parent)
+  if (width) mark.style.borderTop = `${width}px ${dash ? "dashed" : "solid"} ${color}`
+  else mark.style.background = color
+}
+
+export function render({model, el}) {
+  const root = element("div", "readout", el)
+  const heading = element("div", "heading", root)
+  const title = element("span", "title", heading)
+  const status = element("span", "status", heading)
+  const bar = element("progress", "bar", heading)
+  const verdict = element("p", "verdict", root)
+  const caveat = element("p", "caveat", root)
+  const legend = element("div", "legend", root)
+  bar.setAttribute("aria-label", "Progress of the filter")
+
+  function draw() {
+    const state = model.state
+    title.textContent = state.title
+    status.textContent = state.status
+    bar.hidden = state.progress == null
+    bar.value = state.progress ?? 0
+    verdict.textContent = state.verdict
+    caveat.textContent = state.caveat
+    legend.replaceChildren()
+    for (const entry of state.legend ?? []) {
+      const item = element("span", "entry", legend)
+      swatch(item, entry)
+      element("span", "label", item).textContent = entry.label
+      if (entry.width && !entry.faint) element("b", "chance", item).textContent = entry.chance
+      item.classList.toggle("faint", Boolean(entry.faint))
+    }
+  }
+
+  // Tells the server that this browser has kept up, so that frames never pile up on the way.
+  const acknowledge = () => requestAnimationFrame(() => model.send_msg(model.frame))
+  model.on("state", draw)
+  model.on("frame", acknowledge)
+  draw()
+  acknowledge()
+  // The first may be sent before the page is listening, and any may be lost with the connection.
+  const again = setInterval(acknowledge, 500)
+  model.on("remove", () => clearInterval(again))
+}

@@ -1,0 +1,115 @@
+"""One tab's page, and the loop that keeps it in step with its replay."""
+
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+from param.parameterized import edit_constant
+from panel.util import edit_readonly
+
+from .. import assets
+from ..data import SCENARIOS
+from ..filtering import PAPER_CANDIDATES
+from .jobs import JobStore
+from .palette import curve_style
+from .replay import Replay
+from .views.candidates_form import candidates_form
+from .views.grid_form import grid_form
+from .views.market_form import background_switch, market_form
+from .views.news_form import news_form
+from .views.parts import column
+from .views.plots import Plots
+from .views.prior_form import PriorForm
+from .views.readout import Readout
+from .views.source_form import FIRST_SCENARIO, SourceForm, scenario_tape
+from .views.transport import Transport
+
+_FRAME_MS = 80
+_LONGEST_STEP = 0.5  # Seconds. After a stall the replay goes on from where it was.
+_THEME = {
+    "light": {"palette": {"primary": {"main": "#1f5f99"}}},
+    "dark": {"palette": {"primary": {"main": "#6fb1ea"}}},
+}
+
+
+def build_page(store: JobStore, folder: Path | None) -> pmui.Page:
+    replay = Replay(store, scenario_tape(FIRST_SCENARIO), SCENARIOS[FIRST_SCENARIO].settings)
+    styles = {candidate.name: curve_style(k) for k, candidate in enumerate(PAPER_CANDIDATES)}
+    plots, readout = Plots(replay, styles), Readout(replay, styles)
+    transport = Transport(replay, plots)
+    _run_frames(replay, readout, [plots.refresh, transport.refresh, readout.refresh])
+
+    sections = _sections(
+        {
+            "Priors": lambda: PriorForm(replay).layout,
+            "Candidates": lambda: candidates_form(replay),
+            "Grid": lambda: grid_form(replay),
+            "Mark news": lambda: news_form(replay),
+            "Market and settings": lambda: market_form(replay),
+        }
+    )
+    logo = str(files(assets).joinpath("logo.svg"))
+    page = pmui.Page(
+        title="tickbayes",
+        logo=logo,
+        favicon=logo,
+        theme_config=_THEME,
+        sidebar_width=350,
+        sidebar=[column(SourceForm(replay, folder).layout, background_switch(replay), sections)],
+        main=[column(transport.layout, readout.above, *plots.panes, readout.below)],
+    )
+    # As it comes, this follows a flag of the whole process, so every tab's events wake all tabs.
+    with edit_constant(page), edit_readonly(page):
+        page.busy = False
+    return page
+
+
+def _sections(builders: dict[str, Callable[[], Any]]) -> pmui.Accordion:
+    """Each is built when first opened, so the page appears sooner."""
+    bodies = [column() for _ in builders]
+    accordion = pmui.Accordion(
+        *zip(builders, bodies, strict=True),
+        toggle=True,
+        disable_gutters=True,
+        title_variant="subtitle1",
+        sizing_mode="stretch_width",
+        margin=(8, 4),
+    )
+
+    def fill(event: Any) -> None:
+        for index in event.new:
+            if not bodies[index].objects:
+                bodies[index].append(list(builders.values())[index]())
+
+    accordion.param.watch(fill, "active")
+    return accordion
+
+
+def _run_frames(replay: Replay, readout: Readout, views: list[Callable[[], None]]) -> None:
+    document: Any = pn.state.curdoc
+    last = monotonic()
+
+    def draw() -> None:
+        for refresh in views:
+            refresh()
+
+    def frame() -> None:
+        nonlocal last
+        now = monotonic()
+        elapsed, last = min(now - last, _LONGEST_STEP), now
+        # A closed tab's session lingers for half a minute, but its connection goes at once.
+        if document.session_context.session.connection_count == 0:
+            replay.leave()
+            return
+        replay.tick(elapsed)
+        if not readout.is_behind:
+            draw()
+
+    draw()
+    # Panel loses changes that are made before the page has loaded.
+    pn.state.onload(lambda: document.add_periodic_callback(frame, _FRAME_MS))
+    document.on_session_destroyed(lambda _: replay.leave())

@@ -1,0 +1,56 @@
+"""Serve the page."""
+
+import socket
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+from panel.io.server import get_server
+
+from ..filtering import InputError
+from ..filtering.packs import needs_compiling
+from .app import build_page
+from .jobs import JobStore
+
+_LOOPBACK = ("127.0.0.1", "localhost")
+
+
+def serve(port: int, address: str, open_browser: bool, data: Path | None) -> None:
+    """Until interrupted. Port 0 takes any free one."""
+    port, is_local = _free_port(address, port), address in _LOOPBACK
+    store = JobStore()
+
+    def page() -> object:
+        return build_page(store, data)
+
+    server = get_server(
+        page,
+        port=port,
+        address=address,
+        title="tickbayes",
+        # Others may know this machine by any name. The list is no access control either way.
+        websocket_origin=[f"{host}:{port}" for host in _LOOPBACK] if is_local else ["*"],
+    )
+    url = f"http://{'localhost' if address == '0.0.0.0' else address}:{port}/"
+    if needs_compiling():
+        print("This is the first start, so the filter is compiling. It takes a few seconds.")
+    if not is_local:
+        print(f"Anyone who can reach {address} can use the page and open the files it lists.")
+    print(f"tickbayes is at {url} (press Ctrl-C to stop)", flush=True)
+    server.start()
+    if open_browser:
+        server.io_loop.run_in_executor(None, webbrowser.open, url)
+    with suppress(KeyboardInterrupt):
+        server.io_loop.start()
+    store.close()
+
+
+def _free_port(address: str, port: int) -> int:
+    try:
+        with socket.create_server((address, port)) as probe:
+            return probe.getsockname()[1]
+    except OSError as error:
+        cause = (error.strerror or "").split(" (")[0].lower()
+        raise InputError(
+            f"cannot listen on {address}:{port} ({cause}); try another --port or --address"
+        ) from None

@@ -1,0 +1,45 @@
+"""Keep a Bokeh source filled up to the playhead: stream when it moves on, replace otherwise."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource
+
+from ..thinning import Indices
+
+Rows = Callable[[Indices], Mapping[str, Any]]
+
+
+class Feed:
+    def __init__(self, blank: Mapping[str, Any]) -> None:
+        """`blank` has every column, empty, in its type. Columns that rows leave out are NaN."""
+        self._blank = dict(blank)
+        self.source = ColumnDataSource(self._empty())
+        self._sent = 0
+        self._stale = False
+
+    def invalidate(self) -> None:
+        self._stale = True
+
+    def show(self, edges: Indices, position: int, rows: Rows) -> None:
+        """Show the buckets that end by `position`. `rows` gives the data between some edges."""
+        count = max(0, int(np.searchsorted(edges, position, side="right")) - 1)
+        if self._stale or count < self._sent:
+            if count or self._sent:
+                self.source.data = self._typed(rows(edges[: count + 1])) if count else self._empty()
+        elif count > self._sent:
+            self.source.stream(self._typed(rows(edges[self._sent : count + 1])))
+        self._sent, self._stale = count, False
+
+    def _empty(self) -> dict[str, Any]:
+        return {name: column[:0] for name, column in self._blank.items()}
+
+    def _typed(self, rows: Mapping[str, Any]) -> dict[str, Any]:
+        missing = np.full(len(rows["x"]), np.nan)
+        return {
+            name: rows[name]
+            if isinstance(blank, list)
+            else rows.get(name, missing).astype(blank.dtype)
+            for name, blank in self._blank.items()
+        }

@@ -1,0 +1,150 @@
+"""The three linked figures. HoloViews builds them; their lines then read shared Bokeh sources."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import holoviews as hv
+import holoviews.plotting.bokeh
+import numpy as np
+from bokeh import models
+
+from ...filtering.verdict import DECISIVE, STRONG
+from ..palette import CurveStyle
+
+_GREY, _VALUE = "#8a8f98", "#2f7ed8"
+_LEFT_BORDER = 72  # The same for all, so that their plotting areas line up.
+_LN10 = np.log(10)
+_FACTOR_TICKS = {
+    "20": np.log(STRONG),
+    "150": np.log(DECISIVE),
+    **{f"1e{digits}": digits * _LN10 for digits in (10, 100, 1000, 10_000)},
+}
+
+
+class Sources(NamedTuple):
+    lines: models.ColumnDataSource
+    ghosts: models.ColumnDataSource
+    hover: models.ColumnDataSource  # Real trades only, where `lines` may hold a bucket's extremes.
+    news: models.ColumnDataSource
+    playhead: models.ColumnDataSource
+
+
+class Line(NamedTuple):
+    column: str
+    source: models.ColumnDataSource
+    style: CurveStyle
+    alpha: float = 1.0
+
+
+def squeeze(log_factor: Any) -> Any:
+    """The height of a log Bayes factor: linear near 1, so that 20 and 1e400 fit on one axis."""
+    return np.arcsinh(log_factor / 2.5)
+
+
+def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: Any) -> list[Any]:
+    """Probabilities, prices and Bayes factors, for curves with these names."""
+
+    def curves(prefix: str) -> list[Line]:
+        ghosts = [
+            Line(
+                f"{prefix}_{name}",
+                sources.ghosts,
+                style._replace(width=style.width / 2 + 0.5),
+                0.35,
+            )
+            for name, style in styles.items()
+        ]
+        return ghosts + [Line(f"{prefix}_{n}", sources.lines, style) for n, style in styles.items()]
+
+    chances = _figure(curves("probability"), "Posterior probability", sources, x_range)
+    chances.y_range = models.Range1d(-0.03, 1.03)
+    chances.yaxis.formatter = models.NumeralTickFormatter(format="0%")
+    _hover(chances, sources, [(f"P({n})", f"@probability_{n}{{0.0000}}") for n in styles])
+
+    traded = Line("price", sources.lines, CurveStyle(_GREY, 1, ()), 0.9)
+    value = Line("value", sources.lines, CurveStyle(_VALUE, 1.5, ()))
+    prices = _figure([traded, value], "Price and value", sources, x_range)
+    prices.varea("x", "low", "high", source=sources.lines, color=_VALUE, alpha=0.25)
+    prices.scatter("x", "price", source=sources.playhead, color=_GREY, size=5)
+    prices.yaxis.formatter = models.BasicTickFormatter(use_scientific=False)
+    prices.yaxis.ticker.desired_num_ticks = 4
+    band = "@value{%.7g} (@low{%.7g} to @high{%.7g})"
+    _hover(prices, sources, [("Price", "@price{%.9g}"), ("Value ± 2 sd", band)])
+
+    factors = _figure(curves("height"), "Bayes factor", sources, x_range)
+    _mark_factor_axis(factors)
+    _hover(factors, sources, [(f"ln B, {name}", f"@factor_{name}{{0.00}}") for name in styles])
+
+    chances.xaxis.visible = prices.xaxis.visible = False
+    return [chances, prices, factors]
+
+
+def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -> Any:
+    def curve(line: Line) -> Any:
+        def use_source(plot: Any, _: Any) -> None:
+            renderer = plot.handles["glyph_renderer"]
+            renderer.data_source = line.source
+            renderer.selection_glyph = renderer.nonselection_glyph = renderer.muted_glyph = None
+
+        color, width, dash = line.style
+        return hv.Curve([], "x", line.column).opts(
+            backend="bokeh",
+            color=color,
+            line_width=width,
+            line_dash=list(dash),
+            line_join="round",
+            alpha=line.alpha,
+            hooks=[use_source],
+            default_tools=[],
+        )
+
+    overlay = hv.Overlay([curve(line) for line in lines]).opts(
+        backend="bokeh", ylabel=label, show_legend=False, show_grid=True, default_tools=[]
+    )
+    figure: Any = hv.render(overlay, backend="bokeh")
+    figure.update(x_range=x_range, y_range=models.DataRange1d(), toolbar_location=None)
+    figure.update(sizing_mode="stretch_width", width=None, height=None)
+    figure.update(
+        min_border_left=_LEFT_BORDER, min_border_right=16, min_border_top=4, min_border_bottom=4
+    )
+    figure.output_backend = "canvas"  # WebGL is five times slower without a GPU.
+    figure.title.visible = False
+    figure.vstrip(
+        x0="left", x1="right", color="color", source=sources.news, alpha=0.28, level="underlay"
+    )
+    figure.vspan(x="x", source=sources.playhead, line_color=_GREY, line_alpha=0.8)
+    zoom = models.WheelZoomTool(dimensions="width", modifiers={"ctrl": True}, maintain_focus=False)
+    box = models.BoxZoomTool(dimensions="width")
+    figure.toolbar = models.Toolbar(tools=[box, zoom], active_drag=box, active_scroll=zoom)
+    return figure
+
+
+def _hover(figure: Any, sources: Sources, rows: list[tuple[str, str]]) -> None:
+    """One tooltip for the nearest trade, at any height."""
+    unseen = figure.line("x", 0, source=sources.hover, alpha=0)
+    if isinstance(figure.y_range, models.DataRange1d):
+        figure.y_range.renderers = [r for r in figure.renderers if r is not unseen]
+    printf = ("@price", "@value", "@low", "@high")
+    tool = models.HoverTool(
+        tooltips=[("Trade", "@trade{0,0}"), ("Time", "@time"), *rows],
+        formatters=dict.fromkeys(printf, "printf"),
+        renderers=[unseen],
+        mode="vline",
+        line_policy="nearest",
+    )
+    figure.add_tools(tool)
+
+
+def _mark_factor_axis(figure: Any) -> None:
+    labels = {0.0: "1"}
+    for text, log_factor in _FACTOR_TICKS.items():
+        height = round(float(squeeze(log_factor)), 4)
+        labels |= {height: text, -height: text.replace("e", "e-") if "e" in text else f"1/{text}"}
+    figure.yaxis.ticker = models.FixedTicker(ticks=sorted(labels))
+    figure.yaxis.major_label_overrides = labels
+    figure.yaxis.major_label_text_font_size = "10px"
+    figure.ygrid.visible = False
+    marks = squeeze(np.log([STRONG, DECISIVE]))
+    figure.hspan(y=[*marks, *-marks], line_color=_GREY, line_dash=[2, 3], level="underlay")
+    figure.scatter(x=0, y=[-marks[1], 1.2 * marks[1]], alpha=0)  # Keeps them in view.
+    figure.hspan(y=[0], line_color=_GREY, line_alpha=0.5, level="underlay")

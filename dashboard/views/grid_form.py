@@ -1,0 +1,56 @@
+"""The grid: sum or integral, nodes per tick, and points along each parameter."""
+
+from typing import Any
+
+import panel_material_ui as pmui
+
+from ..replay import Replay
+from .parts import FIELD, Form, Notes, column, row
+from .prior_form import PARAMETERS, prior_in_use
+
+_EVIDENCE = {
+    "integral": "Integrates each continuous prior. Points are where the likelihood is worked out.",
+    "sum": "The paper's sum over equally spaced points. It goes wrong when they are too few.",
+}
+_NODES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 63)
+
+
+def grid_form(replay: Replay) -> Any:
+    kinds = {"Integral": "integral", "The paper's sum": "sum"}
+    evidence, about = pmui.Select(label="Evidence", options=kinds, **FIELD), Notes()
+    nodes = pmui.Select(
+        label="Nodes per tick", helper_text="How finely the hidden value is tracked.", **FIELD
+    )
+    points = {
+        name: pmui.TextInput(label=f"{about.label} points", placeholder="automatic", **FIELD)
+        for name, about in PARAMETERS.items()
+    }
+
+    def read(widget: Any) -> None:
+        if widget in (evidence, nodes):
+            replay.change(grid={"evidence": evidence.value, "nodes_per_tick": nodes.value})
+        for name, field in points.items():
+            if widget is field and (prior := prior_in_use(replay, name)):
+                replay.change(
+                    priors={name: prior.model_dump() | {"points": field.value.strip() or "auto"}}
+                )
+
+    def write() -> None:
+        grid, plan = replay.settings.grid, replay.plan
+        evidence.value = grid.evidence
+        about.show([_EVIDENCE[grid.evidence]])
+        chosen = f" ({plan.lattice.nodes_per_tick})" if plan and not grid.nodes_per_tick else ""
+        counts = sorted({*_NODES, grid.nodes_per_tick or 1})
+        options = {f"Automatic{chosen}": "auto"} | {str(count): count for count in counts}
+        nodes.param.update(options=options, value=grid.nodes_per_tick or "auto")
+        for name, field in points.items():
+            prior = prior_in_use(replay, name)
+            field.disabled = prior is None or prior.is_point
+            field.value = str(prior.points) if prior and prior.points else ""
+
+    form = Form([evidence, nodes, *points.values()], read, write)
+    form.follow(replay, "settings", "plan")
+    fields = list(points.values())
+    pairs = (row(*fields[k : k + 2]) for k in range(0, len(fields), 2))
+    blank = Notes("Points along each parameter. Leave blank for automatic; press Enter to apply.")
+    return column(evidence, about.pane, nodes, blank.pane, *pairs, form.problem.pane)

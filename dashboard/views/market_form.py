@@ -1,0 +1,107 @@
+"""The background switch, and what was chosen from the trades, each with its reason."""
+
+from io import StringIO
+from typing import Any
+
+import panel_material_ui as pmui
+
+from ...data import settings_toml
+from ...data.settings import parse_settings
+from ...filtering import PAPER_CANDIDATES, InputError
+from ..replay import Replay
+from .parts import FIELD, Form, Notes, column, row
+
+_LABELS = {
+    "tick": "Tick (price units)",
+    "cluster_step": "Cluster step (ticks)",
+    "cluster_odd": "Chance of moving to an odd multiple",
+    "cluster_even": "Chance of moving to an even multiple",
+    "break_minutes": "A break is a wait of over (minutes)",
+    "jumps": "Jumps (true or false)",
+    "jump_chance": "Chance of a jump (each trade)",
+    "jump_ticks": "Mean jump (ticks)",
+    "levels": "Levels of volatility",
+    "level_ratio": "Ratio of neighbouring levels",
+    "level_up": "Chance of a level up (each trade)",
+    "level_down": "Chance of a level down (each trade)",
+}
+_HINDSIGHT = (
+    "Blank fields are chosen from all the trades, later ones included. Type a value to pin it. For "
+    "a replay with no hindsight, save an earlier day's settings and load them here."
+)
+
+
+def background_switch(replay: Replay) -> Any:
+    switch = pmui.Switch(
+        label="Allow jumps and moving volatility", **(FIELD | {"margin": (8, 4, 0, 4)})
+    )
+
+    def read(_: Any) -> None:
+        replay.change(
+            market={"jumps": None, "levels": None}
+            if switch.value
+            else {"jumps": False, "levels": 1}
+        )
+
+    def write() -> None:
+        switch.value = not replay.settings.market.is_papers
+
+    Form([switch], read, write).follow(replay, "settings")
+    return column(switch, Notes("Off is the paper's model. Real prices need it on.").pane)
+
+
+def market_form(replay: Replay) -> Any:
+    fields = {name: pmui.TextInput(label=label, **FIELD) for name, label in _LABELS.items()}
+    others = Notes()
+
+    def read(widget: Any) -> None:
+        (name,) = (name for name, field in fields.items() if field is widget)
+        replay.change(market={name: widget.value.strip() or "auto"})
+
+    def write() -> None:
+        choices = {choice.key: choice for choice in replay.plan.choices} if replay.plan else {}
+        for name, field in fields.items():
+            pinned, choice = (
+                getattr(replay.settings.market, name),
+                choices.pop(f"market.{name}", None),
+            )
+            field.param.update(
+                value="" if pinned is None else str(pinned).lower(),
+                helper_text=f"{choice.text}: {choice.reason}." if choice and pinned is None else "",
+                visible=pinned is not None or choice is not None,
+            )
+        others.show(f"{c.key} is {c.text}: {c.reason}." for c in choices.values())
+
+    def pinned_settings() -> StringIO:
+        return StringIO(
+            settings_toml(replay.settings.replace(**replay.plan.pinned() if replay.plan else {}))
+        )
+
+    def load(event: Any) -> None:
+        if event.new is None:
+            return
+        with form.problem.catching():
+            settings = parse_settings(event.new, upload.filename)
+            if {(c.name, c.factors) for c in settings.candidates} - {
+                (c.name, c.factors) for c in PAPER_CANDIDATES
+            }:
+                raise InputError(
+                    "the page compares M1 to M4 only; use tickbayes run for other candidates"
+                )
+            # Another day's news times do not fall in these trades.
+            replay.use(settings.replace(news=replay.settings.news))
+        upload.clear()
+
+    form = Form(fields.values(), read, write)
+    form.follow(replay, "settings", "plan")
+    look: dict[str, Any] = FIELD | {"variant": "outlined"}
+    save = pmui.FileDownload(
+        callback=pinned_settings, filename="settings.toml", label="Save settings", **look
+    )
+    upload = pmui.FileInput(
+        label="Load settings", uploaded_label="Load settings", max_file_size=10**6, **look
+    )
+    upload.param.watch(load, "value")
+    return column(
+        Notes(_HINDSIGHT).pane, row(save, upload), form.problem.pane, *fields.values(), others.pane
+    )

@@ -1,0 +1,101 @@
+"""Small pieces that the views share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import panel as pn
+
+from ... import assets
+from ...filtering import InputError
+
+
+def asset(name: str) -> str:
+    return files(assets).joinpath(name).read_text(encoding="utf-8")
+
+
+STYLE = asset("style.css")
+FIELD: dict[str, Any] = {"sizing_mode": "stretch_width", "size": "small", "margin": (8, 4)}
+
+
+class Notes:
+    """Lines of small text, which stay text whatever they hold."""
+
+    def __init__(self, *lines: str, kind: str = "") -> None:
+        self._kind = kind
+        self.pane = pn.pane.HTML(stylesheets=[STYLE], sizing_mode="stretch_width", margin=(2, 4))
+        self.show(lines)
+
+    def show(self, lines: Iterable[str]) -> None:
+        text = "".join(f"<p>{escape(line)}</p>" for line in lines)
+        role = ' role="alert"' if self._kind == "problem" else ""
+        self.pane.param.update(
+            object=f'<div class="notes {self._kind}"{role}>{text}</div>', visible=bool(text)
+        )
+
+
+class Problem(Notes):
+    """The place, beside some controls, that says why their input was refused."""
+
+    def __init__(self) -> None:
+        super().__init__(kind="problem")
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.show([sentence(str(error))])
+        else:
+            self.show([])
+
+
+class Form:
+    """Ties widgets to state both ways: `read` when the user edits, `write` when the state moves."""
+
+    def __init__(
+        self, widgets: Iterable[Any], read: Callable[[Any], None], write: Callable[[], None]
+    ) -> None:
+        """`read` is given the widget that was edited."""
+        self.problem, self._read, self._write, self._writing = Problem(), read, write, False
+        for widget in widgets:
+            widget.param.watch(self._edited, "value")
+
+    def follow(self, state: Any, *names: str) -> None:
+        state.param.watch(self.refresh, list(names))
+        self.refresh()
+
+    def refresh(self, *_: Any) -> None:
+        with self.writing():
+            self._write()
+        self.problem.show([])
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Values set inside this are not taken for the user's edits."""
+        was, self._writing = self._writing, True
+        try:
+            yield
+        finally:
+            self._writing = was
+
+    def _edited(self, event: Any) -> None:
+        if not self._writing:
+            with self.problem.catching():
+                self._read(event.obj)
+
+
+def sentence(message: str) -> str:
+    """A message as a sentence. A leading settings key or file name keeps its case."""
+    first = message.split(" ", 1)[0]
+    return (message[0].upper() + message[1:] if first.isalpha() else message).rstrip(".") + "."
+
+
+def column(*items: Any) -> pn.Column:
+    return pn.Column(*items, sizing_mode="stretch_width", margin=0)
+
+
+def row(*items: Any) -> pn.Row:
+    return pn.Row(*items, sizing_mode="stretch_width", margin=0)

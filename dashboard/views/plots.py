@@ -1,0 +1,158 @@
+"""Feed the figures from a replay."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import panel as pn
+from bokeh import events, models
+
+from ...data import NewsPeriod
+from ..answers import Answers
+from ..palette import CurveStyle, shade
+from ..replay import Replay
+from ..thinning import Indices, bucket_edges, thin
+from .feed import Feed
+from .figures import Sources, build_figures, squeeze
+
+# Shares of the window's height, and the fewest pixels.
+_HEIGHTS = ((0.46, 210), (0.19, 110), (0.35, 210))
+_ABOVE = 325  # Pixels that the header, verdict and transport take.
+
+
+def news_shades(periods: tuple[NewsPeriod, ...]) -> dict[str, str]:
+    return {kind: shade(k) for k, kind in enumerate(dict.fromkeys(p.kind for p in periods))}
+
+
+class Plots:
+    def __init__(self, replay: Replay, styles: Mapping[str, CurveStyle]) -> None:
+        self._replay = replay
+        exact = dict.fromkeys(["x", "price", "value", "low", "high"], np.empty(0))
+
+        def each(*prefixes: str) -> dict[str, Any]:
+            return {f"{p}_{name}": np.empty(0, np.float32) for p in prefixes for name in styles}
+
+        self._lines = Feed(exact | each("probability", "height"))
+        self._ghosts = Feed({"x": np.empty(0)} | each("probability", "height"))
+        self._hover = Feed(
+            exact | each("probability", "factor") | {"trade": np.empty(0), "time": []}
+        )
+        self._news = models.ColumnDataSource({"left": [], "right": [], "color": []})
+        self._marker = models.ColumnDataSource({"x": [], "price": []})
+        self._range = models.Range1d(0, 1)
+        sources = Sources(
+            self._lines.source, self._ghosts.source, self._hover.source, self._news, self._marker
+        )
+        self._figures = build_figures(styles, sources, self._range)
+        self._ticker = self._figures[-1].xaxis.ticker = models.FixedTicker(ticks=[])
+        self._figures[-1].xaxis.major_label_policy = models.NoOverlap()
+        for figure in self._figures:
+            figure.xgrid.ticker = self._ticker
+            figure.on_event(events.RangesUpdate, self._zoomed)
+            figure.on_event(events.DoubleTap, lambda _: self.show_all())
+        self._drawn: dict[str, Any] = {}
+        self._edges = np.zeros(1, np.intp)
+        self.is_zoomed = False
+        for figure, (share, least) in zip(self._figures, _HEIGHTS, strict=True):
+            height = f"max({least}px, (100vh - {_ABOVE}px) * {share})"
+            figure.stylesheets = [
+                f":host {{ height: {height} !important; flex: none !important; }}"
+            ]
+        self.panes = [pn.pane.Bokeh(figure, margin=0) for figure in self._figures]
+
+    def refresh(self) -> None:
+        replay, answers = self._replay, self._replay.answers
+        if self._differs(axis=(replay.timeline, replay.axis)):
+            self._figures[-1].xaxis.axis_label = replay.timeline.title(replay.axis)
+            self.show_all()
+        if self._differs(news=(replay.tape, replay.timeline, replay.axis)):
+            self._shade_news()
+        if self._differs(against=replay.against):
+            self._figures[-1].yaxis.axis_label = f"Bayes factor to {replay.against}"
+            self._invalidate()
+        if not (answers and answers.continues(self._drawn.get("answers"))):
+            self._lines.invalidate()
+            self._hover.invalidate()
+        self._drawn["answers"] = answers
+        if self._differs(ghost=replay.ghost):
+            self._ghosts.invalidate()
+
+        position = replay.playhead.position
+        for feed, shown, rows in (
+            (self._lines, answers, self._thinned),
+            (self._hover, answers, self._sampled),
+            (self._ghosts, replay.ghost, self._thinned),
+        ):
+            feed.show(self._edges, min(position, len(shown or ())), partial(rows, shown))
+        # The dot stays among the prices in view, or it would stretch their axis.
+        in_view = min(max(position, self._edges[0] + 1), self._edges[-1]) - 1
+        marker = {
+            "x": [self._positions[position - 1]],
+            "price": [replay.tape.trades.price[in_view]],
+        }
+        if self._differs(marker=marker):
+            self._marker.data = marker
+
+    def show_all(self) -> None:
+        first, last = self._positions[[0, -1]].tolist()
+        margin = 0.004 * (last - first) or 1.0
+        low, high = first - margin, last + margin
+        self._range.update(start=low, end=high, bounds=(low, high))
+        self._look_at(low, high)
+
+    @property
+    def _positions(self) -> np.ndarray:
+        return self._replay.timeline.positions(self._replay.axis)
+
+    def _differs(self, **part: Any) -> bool:
+        """Whether this part of the picture is not as last drawn. It counts as drawn from now."""
+        ((name, state),) = part.items()
+        before, self._drawn[name] = self._drawn.get(name), state
+        return before != state
+
+    def _zoomed(self, event: Any) -> None:
+        if event.x0 is not None and event.x1 is not None and event.x0 < event.x1:
+            self._look_at(event.x0, event.x1)
+
+    def _look_at(self, low: float, high: float) -> None:
+        if not self._differs(view=(low, high, self._replay.timeline, self._replay.axis)):
+            return
+        self.is_zoomed = bool(low > self._positions[0] or high < self._positions[-1])
+        self._edges = bucket_edges(self._positions, low, high)
+        ticks = self._replay.timeline.ticks(self._replay.axis, low, high)
+        self._ticker.ticks = list(ticks)
+        self._figures[-1].xaxis.major_label_overrides = ticks
+        self._invalidate()
+
+    def _invalidate(self) -> None:
+        for feed in (self._lines, self._hover, self._ghosts):
+            feed.invalidate()
+
+    def _shade_news(self) -> None:
+        periods, positions = self._replay.tape.periods, self._positions
+        shades = news_shades(periods)
+        self._news.data = {
+            # News holds over the wait that ends at each of its trades.
+            "left": [positions[max(0, period.first - 1)] for period in periods],
+            "right": [positions[period.last] for period in periods],
+            "color": [shades[period.kind] for period in periods],
+        }
+
+    def _columns(self, answers: Answers | None, trades: slice | Indices) -> dict[str, Any]:
+        assert answers is not None  # With none, no trade is ready, and nothing is asked for.
+        price = self._replay.tape.trades.price[trades]
+        columns = answers.columns(trades, self._replay.against)
+        return {"x": self._positions[trades], "price": price, **columns}
+
+    def _thinned(self, answers: Answers | None, edges: Indices) -> dict[str, Any]:
+        rows = thin(self._columns(answers, slice(edges[0], edges[-1])), edges - edges[0])
+        factors = [name for name in rows if name.startswith("factor_")]
+        return rows | {name.replace("factor", "height", 1): squeeze(rows[name]) for name in factors}
+
+    def _sampled(self, answers: Answers | None, edges: Indices) -> dict[str, Any]:
+        trades = edges[1:] - 1
+        when = {"trade": trades + 1, "time": self._replay.timeline.stamps(trades)}
+        return (
+            {f"factor_{self._replay.against}": 0.0 * trades} | self._columns(answers, trades) | when
+        )

@@ -1,0 +1,91 @@
+"""The words around the plots: the verdict, the legend, progress, and what to beware of."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import panel_material_ui as pmui
+import param
+from panel.custom import JSComponent
+
+from ..answers import Answers
+from ..palette import CurveStyle
+from ..replay import Replay
+from .parts import STYLE, Notes, Problem, asset, column, sentence
+from .plots import news_shades
+
+_FRAMES_IN_FLIGHT = 2
+_KEY = (
+    "Grey: prices. Blue: the filtered value ± 2 sd. Dotted: Bayes factors of 20 (strong) and 150 "
+    "(decisive). Drag across a plot to zoom; double-click to see all."
+)
+
+
+class ReadoutText(JSComponent):
+    state = param.Dict({})
+    frame = param.Integer(1)
+
+    _esm = asset("readout.js")
+    _stylesheets = [STYLE]  # noqa: RUF012
+
+
+class Readout:
+    def __init__(self, replay: Replay, styles: Mapping[str, CurveStyle]) -> None:
+        self._replay, self._styles = replay, styles
+        self._text = ReadoutText(sizing_mode="stretch_width", margin=(0, 4))
+        self._seen = 0  # The last frame that the browser has drawn.
+        self._text.on_msg(lambda event: setattr(self, "_seen", int(event.data)))
+        self._failure, self._notes = Problem(), Notes(_KEY)
+        self._undo = pmui.Button(
+            label="Undo the change", variant="outlined", size="small", visible=False
+        )
+        self._undo.on_click(lambda _: replay.undo())
+        self.above = column(self._text, self._failure.pane, self._undo)
+        self.below = self._notes.pane
+
+    @property
+    def is_behind(self) -> bool:
+        return self._text.frame - self._seen >= _FRAMES_IN_FLIGHT
+
+    def refresh(self) -> None:
+        replay, answers = self._replay, self._replay.answers
+        position, (status, progress) = replay.playhead.position, replay.progress or ("", None)
+        verdict, chances = "" if replay.error else "Working out the probabilities…", {}
+        if answers and position <= len(answers):
+            verdict, chances = answers.at(position, replay.constant)
+        state = {
+            "title": replay.tape.title,
+            "status": status,
+            "progress": progress,
+            "verdict": verdict,
+            "caveat": " ".join(self._caveats(answers)),
+            "legend": self._legend(chances),
+            "position": position,  # Any move is a frame, even if no word changes.
+        }
+        if state != self._text.state:
+            self._text.param.update(state=state, frame=self._text.frame + 1)
+        self._failure.show([sentence(replay.error)] if replay.error else [])
+        self._undo.visible = replay.can_undo
+
+    def _caveats(self, answers: Answers | None) -> list[str]:
+        candidates, accuracy = self._replay.settings.candidates, answers and answers.result.accuracy
+        used = {factor for candidate in candidates for factor in candidate.factors}
+        notes = [note for factor, note in self._replay.constant.items() if factor in used]
+        return notes + (accuracy.notes(candidates) if accuracy else [])
+
+    def _legend(self, chances: Mapping[str, float]) -> list[dict[str, Any]]:
+        entries = [
+            {
+                **self._styles[candidate.name]._asdict(),
+                "dash": bool(self._styles[candidate.name].dash),
+                "label": candidate.label,
+                "chance": f"{chances[candidate.name]:.1%}" if chances else "",
+            }
+            for candidate in self._replay.settings.candidates
+        ]
+        for kind, color in news_shades(self._replay.tape.periods).items():
+            entries.append({"color": color, "label": "Marked news" if kind == "Marked" else kind})
+        if self._replay.ghost:
+            entries.append(
+                {"color": "#888", "width": 2, "faint": True, "label": "Before the change"}
+            )
+        return entries
