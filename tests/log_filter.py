@@ -1,0 +1,106 @@
+"""One parameter point, filtered in logs on a whole lattice: nothing is trimmed or can underflow."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import gammaln, xlogy
+from twin import YEAR, log_noise
+
+log_sum = np.logaddexp.reduce
+
+
+class Point(NamedTuple):
+    sigma0: float
+    rho: float
+    mu: float = 0.0
+    news: float = 0.0  # Effects are multiples of sigma0.
+    side: float = 0.0
+
+
+class Background(NamedTuple):
+    jump_chance: float = 0.0
+    jump_ticks: float = 1.0
+    levels: int = 1
+    level_ratio: float = 2.0
+    level_up: float = 0.02
+    level_down: float = 0.03
+
+
+@numba.njit
+def log_convolve(a, b, first, count):
+    """The logs of the convolution's terms from `first` on, given the logs of two sequences."""
+    out = np.full(count, -np.inf)
+    for n in range(first, first + count):
+        terms = range(max(0, n - len(b) + 1), min(len(a), n + 1))
+        top, total = -np.inf, 0.0
+        for i in terms:
+            top = max(top, a[i] + b[n - i])
+        for i in terms:
+            if a[i] + b[n - i] > top - 40:  # Smaller terms cannot change a float64 sum.
+                total += np.exp(a[i] + b[n - i] - top)
+        if total:
+            out[n - first] = top + np.log(total)
+    return out
+
+
+def log_births_less_deaths(births, deaths, reach):
+    """The law of a difference of Poisson counts, from -reach to reach."""
+    counts = np.arange(reach + int(2 * max(births, deaths)) + 60)
+    up, down = (xlogy(counts, mean) - mean - gammaln(counts + 1) for mean in (births, deaths))
+    return log_convolve(up, down[::-1].copy(), len(counts) - 1 - reach, 2 * reach + 1)
+
+
+def log_jump(chance, size, reach):
+    """No jump, or one with P(k) in proportion to q^|k| and variance 2 size²."""
+    q = brentq(lambda q: 2 * q / (1 - q) ** 2 - 2 * size**2, 0, 1 - 1e-9, xtol=1e-15)
+    law = np.log(chance * (1 - q) / (1 + q)) + np.abs(np.arange(-reach, reach + 1)) * np.log(q)
+    law[reach] = np.logaddexp(law[reach], np.log(1 - chance))
+    return law
+
+
+def level_chain(background):
+    """The logs of the chances (from, to), and of the stationary law."""
+    count = background.levels
+    moves = background.level_up * np.eye(count, k=1) + background.level_down * np.eye(count, k=-1)
+    moves += np.diag(1 - moves.sum(axis=1))
+    with np.errstate(divide="ignore"):
+        return np.log(moves), np.log(np.linalg.matrix_power(moves, 2**16)[0])
+
+
+def log_filter(seconds, prices, news, sides, market, point, background, margin=40):
+    """(log evidence, the value's mean, its sd) after each trade."""
+    ticks, per_tick = [round(price / market.tick) for price in prices], market.nodes_per_tick
+    nodes = np.arange((min(ticks) - margin) * per_tick, (max(ticks) + margin) * per_tick)
+    reach, node = len(nodes) - 1, market.tick / per_tick
+    scales = background.level_ratio ** (np.arange(background.levels) - (background.levels - 1) / 2)
+    moves, stationary = level_chain(background)
+    belief, mean, log_evidence, rows = np.empty(0), 0.0, 0.0, []
+
+    def moved(mass, scale, years, sigma):
+        spread, drift = (sigma * scale * mean) ** 2 * years, point.mu * mean * years
+        laws = [log_births_less_deaths((spread + drift) / 2, (spread - drift) / 2, reach)]
+        if background.jump_chance:
+            size = background.jump_ticks * scale * per_tick
+            laws.append(log_jump(background.jump_chance, size, reach))
+        for law in laws:
+            mass = log_convolve(mass, law, reach, len(nodes))
+        return mass
+
+    for i, price in enumerate(ticks):
+        noise = log_noise(price, nodes, point.rho, market)
+        if i == 0 or seconds[i] - seconds[i - 1] > market.break_seconds:
+            belief = stationary[:, None] + noise
+        else:
+            years = (seconds[i] - seconds[i - 1]) / YEAR
+            sigma = point.sigma0 * (1 + point.news * news[i] + point.side * sides[i])
+            mixed = log_sum(moves[:, :, None] + belief[:, None], axis=0)
+            levels = zip(mixed, scales, strict=True)
+            belief = np.array([moved(mass, scale, years, sigma) for mass, scale in levels]) + noise
+            log_evidence += log_sum(belief, axis=None)
+        belief -= log_sum(belief, axis=None)
+        mass = np.exp(belief).sum(axis=0)
+        mean = mass @ nodes
+        rows.append((log_evidence, node * mean, node * np.sqrt(mass @ (nodes - mean) ** 2)))
+    return np.transpose(rows)
