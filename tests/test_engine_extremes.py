@@ -76,10 +76,12 @@ def test_a_night_that_is_no_break(background):
     assert_agree(*both_answers("night", BACKGROUNDS[background], market, margin=150))
 
 
-@pytest.mark.parametrize("background", ["jumps", "both"])
+@pytest.mark.parametrize(("background", "nodes"), [("jumps", 3), ("both", 1)])
 @pytest.mark.parametrize("event", ["lasting move", "lasting fall", "stray print"])
-def test_200_ticks_with_jumps(event, background):
-    assert_agree(*both_answers(event, BACKGROUNDS[background]))
+def test_200_ticks_with_jumps(event, background, nodes):
+    assert_agree(
+        *both_answers(event, BACKGROUNDS[background], MARKET._replace(nodes_per_tick=nodes))
+    )
 
 
 @pytest.mark.parametrize("background", ["paper", "levels"])

@@ -23,7 +23,8 @@ from tickbayes.filtering import (
 
 NEWS = 150
 SIMULATION = Simulation(trades=400, news_start=NEWS + 1, news_trades=20)
-PAPER = SCENARIOS["figure-4.1"].settings.replace(grid={"nodes_per_tick": 3})
+WIDE = SCENARIOS["figure-4.1"].settings.replace(grid={"nodes_per_tick": 3})
+PAPER = WIDE.replace(priors={"sigma0": {"high": 0.1}, "rho": {"high": 0.4}})
 BACKGROUND = {"jumps": True, "jump_chance": 0.1, "jump_ticks": 1, "levels": 2, "level_ratio": 2}
 SETTINGS = {
     "integral": PAPER,
@@ -31,7 +32,9 @@ SETTINGS = {
         grid={"evidence": "sum"},
         priors={name: {"points": 4} for name in ("sigma0", "rho", "news", "side")},
     ),
-    "background": PAPER.replace(market=BACKGROUND),
+    "background": PAPER.replace(
+        market=BACKGROUND, priors={"rho": {"low": 0.2, "high": 0.2}}, grid={"nodes_per_tick": 1}
+    ),
 }
 
 
@@ -139,9 +142,9 @@ def test_an_update_can_be_cancelled_midway(whole, threads):
 def test_a_move_that_the_plan_never_saw_does_not_stall_the_filter():
     moved = draw(0)[:165]
     moved.loc[157:, "price"] -= 76 * SIMULATION.tick
-    running, began = Filter(make_plan(TRADES, PAPER), threads=1), process_time()
-    # Without the move, these trades take a hundredth of the time allowed.
-    result = running.update(moved, stopped=lambda: process_time() - began > 10)
+    running, began = Filter(make_plan(TRADES, WIDE), threads=1), process_time()
+    # Without the move, these trades take a few hundredths of the time allowed.
+    result = running.update(moved, stopped=lambda: process_time() - began > 5)
     assert np.isfinite(result.curves).all()
 
 

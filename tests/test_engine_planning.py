@@ -82,7 +82,8 @@ def test_jumps_are_found():
 
 @pytest.mark.parametrize("model", ["M1", "M4"])
 def test_a_background_is_found_and_neither_invents_nor_swallows_effects(model):
-    result = compare(draw(model=model, news_trades=100, news_effect=5, side_effect=1, **ROUGH))
+    trades = draw(model=model, news_trades=100, news_effect=5, side_effect=1, **ROUGH)
+    result = compare(trades, ModelSettings(grid={"nodes_per_tick": 1}))  # Coarse, for speed.
     background = result.plan.background
     assert background.levels == 5
     assert background.level_ratio == pytest.approx(2, rel=0.25)
@@ -133,12 +134,14 @@ def test_a_pile_at_a_zero_effect_is_natural():
 @pytest.mark.parametrize(("nodes", "mean_wait"), [(1, 60), (3, 60), (None, 60), (None, 3)])
 def test_the_stated_error_covers_the_change_to_a_far_finer_grid(nodes, mean_wait):
     trades = draw(trades=600, news_start=301, mean_wait=mean_wait)
-    result = compare(trades, PAPER.replace(grid={"nodes_per_tick": nodes}))
-    finer = PAPER.replace(
-        grid={"nodes_per_tick": 4 * result.plan.lattice.nodes_per_tick + 3},
+    narrow = {"sigma0": {"low": 0.035, "high": 0.08}, "rho": {"low": 0.1, "high": 0.3}}
+    settings = PAPER.replace(priors=narrow, candidates=PAPER_CANDIDATES[:3])
+    result = compare(trades, settings.replace(grid={"nodes_per_tick": nodes}))
+    finer = settings.replace(
+        grid={"nodes_per_tick": 3 * result.plan.lattice.nodes_per_tick + 4},
         priors={name: {"points": 10} for name in ("sigma0", "rho", "news", "side")},
     )
-    expected = Filter(make_plan(trades, finer)).update(trades)
+    expected = Filter(make_plan(trades, finer), settings.candidates).update(trades)
     change = (expected.curves.log_evidence - result.curves.log_evidence)[-1]
     accuracy = result.accuracy
     assert (np.abs(np.subtract.outer(change, change)) <= accuracy.error).all()

@@ -1,0 +1,1 @@
+"""Speed measurements and validation studies. Run them from the top of the checkout."""

@@ -1,0 +1,1 @@
+"""Do the answers hold? Each study takes `Options` and yields `Finding`s."""
