@@ -29,7 +29,7 @@ ROUGH = {"cents": SIMULATIONS["cents with a background"]}
         pytest.param(quiet_days, Options(runs=10, trades=300), 2, id="quiet days"),
         pytest.param(plain_file, Options(runs=3), 1, id="plain file"),
         pytest.param(
-            partial(invariance, simulations=ROUGH), Options(trades=150), 3, id="invariance"
+            partial(invariance, simulations=ROUGH), Options(trades=300), 3, id="invariance"
         ),
     ],
 )

@@ -35,7 +35,7 @@ def main():
     add("--data", type=Path, metavar="DIR", help="the real days, laid out as in days.py")
     add("--days", nargs="+", choices=DAYS, default=(), help="only these real days")
     add("--runs", type=positive, metavar="N", help="instead of each study's own number")
-    add("--trades", type=positive, metavar="N", help="in a simulated run, or a day's first")
+    add("--trades", type=positive, metavar="N", help="in a simulated run, or of a real day")
     add("--every", type=positive, metavar="N", default=1, help="of the made-up news periods")
     add("--processes", type=positive, metavar="N", help="default: one for each core")
     given = parser.parse_args()

@@ -3,50 +3,54 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from tickbayes.filtering import PAPER_CANDIDATES, Filter, ModelSettings, compare
 
-from .days import DAYS, chosen, describe, load
+from .days import DAYS, chosen, load
 from .study import Finding
 
+M1, M2, M3, _ = PAPER_CANDIDATES
 
-def doubled(result):
+
+def doubled(plan, posterior):
     """The plan with 2n + 1 nodes per tick, and twice the nodes that each axis ended with."""
-    plan, nodes = result.plan, {}
-    for posterior in result.posteriors:
-        for axis, span in zip(posterior.axes, posterior.box, strict=True):
-            if not axis.prior.is_point:
-                nodes[axis.name] = max(span.count, nodes.get(axis.name, 0))
-    return replace(
-        plan,
-        lattice=replace(plan.lattice, nodes_per_tick=2 * plan.lattice.nodes_per_tick + 1),
-        priors=plan.priors.replace(**{name: {"points": 2 * n} for name, n in nodes.items()}),
-    )
+    points = {
+        axis.name: {"points": 2 * span.count}
+        for axis, span in zip(posterior.axes, posterior.box, strict=True)
+        if not axis.prior.is_point
+    }
+    lattice = replace(plan.lattice, nodes_per_tick=2 * plan.lattice.nodes_per_tick + 1)
+    return replace(plan, lattice=lattice, priors=plan.priors.replace(**points))
 
 
 def refine(title, trades):
-    """Of the last Bayes factors, the one whose change is largest against its stated error."""
-    testable = [c for c in PAPER_CANDIDATES if all(trades.factors[f].any() for f in c.factors)]
-    result = compare(trades, ModelSettings(candidates=testable))
-    finer = Filter(doubled(result), testable).update(trades)
-    moved = (finer.curves.log_evidence - result.curves.log_evidence)[-1]
-    pairs = np.tril_indices(len(testable), -1)
-    change, stated = np.abs(moved[:, None] - moved)[pairs], result.accuracy.error[pairs]
-    worst = np.argmax(change / stated)
-    names = ", ".join(testable[side[worst]].name for side in pairs)
+    """For B31, or B21 if there are no sides: doubling all four of M4's axes costs too much."""
+    candidates = (M1, M3 if trades.factors["side"].any() else M2)
+    result = compare(trades, ModelSettings(candidates=candidates))
+    plain, rival = (
+        Filter(doubled(result.plan, posterior), [candidate])
+        .update(trades)
+        .curves.log_evidence[-1, 0]
+        for candidate, posterior in zip(candidates, result.posteriors, strict=True)
+    )
+    name, stated = candidates[1].name, result.accuracy.error[1, 0]
+    before = result.log_bayes_factor(name, "M1").iloc[-1]
+    change = rival - plain - before
     return Finding(
         f"Twice the nodes, {title}",
-        f"ln B({names}) changes by {change[worst]:.3f}",
+        f"ln B({name}, M1) = {before:.2f} changes by {change:+.3f}",
         "none",
-        f"within the stated {stated[worst]:.3f}",
-        change[worst] <= stated[worst],
+        f"within the stated {stated:.3f}",
+        abs(change) <= stated,
     )
 
 
 def refine_day(options, name):
-    trades = load(options.data, name, DAYS[name].release, options.trades)
-    return refine(describe(options, [name]), trades)
+    trades = load(options.data, name, DAYS[name].release)
+    # Gold has no sides, so a part of its day must hold the release.
+    middle = int(trades.factors["news"].argmax())
+    first = max(0, middle - options.trades // 2) if options.trades else 0
+    part = trades[first:][: options.trades]
+    return refine(f"{name}, trades {first + 1:,} to {first + len(part):,} of {len(trades):,}", part)
 
 
 def finer_grid(options):

@@ -11,7 +11,7 @@ from scipy.special import betaincinv
 
 class Options(NamedTuple):
     runs: int | None = None  # None leaves it to the study, as for `trades`.
-    trades: int | None = None  # In each simulated run, or the first so many of a real day.
+    trades: int | None = None  # In each simulated run, or so many of a real day.
     every: int = 1  # Of the made-up news periods.
     data: Path | None = None
     days: tuple[str, ...] = ()  # Only these real days; none means all.
