@@ -8,8 +8,8 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util.parameters import edit_readonly
 from param.parameterized import edit_constant
-from panel.util import edit_readonly
 
 from .. import assets
 from ..data import SCENARIOS
@@ -32,7 +32,7 @@ _FRAME_MS = 80
 _LONGEST_STEP = 0.5  # Seconds. After a stall the replay goes on from where it was.
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1f5f99"}}},
-    "dark": {"palette": {"primary": {"main": "#6fb1ea"}}},
+    "dark": {"palette": {"primary": {"main": "#3f87c5", "contrastText": "#fff"}}},
 }
 
 
@@ -59,6 +59,8 @@ def build_page(store: JobStore, folder: Path | None) -> pmui.Page:
         favicon=logo,
         theme_config=_THEME,
         sidebar_width=350,
+        # On a phone it would cover the plots.
+        sidebar_open="Mobi" not in str(pn.state.headers.get("User-Agent")),
         sidebar=[column(SourceForm(replay, folder).layout, background_switch(replay), sections)],
         main=[column(transport.layout, readout.above, *plots.panes, readout.below)],
     )

@@ -36,7 +36,7 @@ class Job:
         return self.newest is not None and self.newest.accuracy is not None
 
     def serves(self, trades: Trades, settings: ModelSettings) -> bool:
-        """Whether its curves answer these settings. Weights play no part, nor do extra candidates."""
+        """Whether its curves answer these settings. Weights and extra candidates play no part."""
         own = {(candidate.name, candidate.factors) for candidate in self.settings.candidates}
         return self.key[0] == job_key(trades, settings)[0] and all(
             (candidate.name, candidate.factors) in own for candidate in settings.candidates

@@ -1,12 +1,12 @@
 """One tab's state: its trades, its settings, its job and its playhead. No widgets live here."""
 
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 import param
 
 from ..data import Settings, Tape, mark_news
-from ..filtering import Plan
+from ..filtering import PAPER_CANDIDATES, InputError, Plan
 from ..filtering.packs import needs_compiling
 from ..filtering.verdict import untestable
 from .answers import Answers
@@ -18,8 +18,9 @@ _ONE_GESTURE = 1.0  # Changes within so many seconds, as from a dragged slider, 
 
 
 class Replay(param.Parameterized):
-    tape = param.ClassSelector(class_=Tape, doc="With the settings' news marked.")
-    settings = param.ClassSelector(class_=Settings)
+    # Cast, as both are set before anything can read them.
+    tape = cast(Tape, param.Parameter(doc="With the settings' news marked."))
+    settings = cast(Settings, param.Parameter())
     plan = param.ClassSelector(class_=Plan, doc="The latest known; None until there is one.")
     axis = param.Selector(objects=["trade", "clock"])
     against = param.String(doc="The candidate that Bayes factors are taken against.")
@@ -38,7 +39,7 @@ class Replay(param.Parameterized):
         self.ghost: Answers | None = None
         self.timeline = Timeline(tape.trades, settings.market.break_minutes)
         self.playhead.restart(self.timeline.seconds)
-        self.plan = None
+        self.plan, self.against = None, ""
         self._adopt(marked, settings)
 
     def change(self, **changes: Any) -> None:
@@ -52,7 +53,8 @@ class Replay(param.Parameterized):
         same_news = settings.news == self.settings.news
         tape = self.tape if same_news else mark_news(self._unmarked, settings.news)
         if old := self.answers:
-            self._working = self.settings
+            if not self.error:
+                self._working = self.settings
             is_settled = (
                 len(old) >= self.playhead.position and monotonic() - self._changed_at > _ONE_GESTURE
             )
@@ -63,6 +65,25 @@ class Replay(param.Parameterized):
             self.timeline = Timeline(tape.trades, settings.market.break_minutes)
             self.playhead.seconds = self.timeline.seconds
         self._adopt(tape, settings)
+
+    def load(self, settings: Settings) -> str:
+        """Use a file's settings, which may be another day's. Says what became of the news."""
+        drawn = {(candidate.name, candidate.factors) for candidate in PAPER_CANDIDATES}
+        if any((c.name, c.factors) not in drawn for c in settings.candidates):
+            raise InputError("the page compares M1 to M4 only; use tickbayes run for others")
+        said = "Loaded."
+        if settings.news.times:
+            try:
+                self.use(settings)
+                return f"Loaded, with news at {'; '.join(settings.news.times)}."
+            except InputError as error:
+                said = f"Loaded, except for the news times: {error}."
+        self.use(settings.replace(news=self.settings.news))
+        return said
+
+    def retry(self) -> None:
+        """Start a failed run again."""
+        self._adopt(self.tape, self.settings)
 
     def undo(self) -> None:
         """Go back to the last settings that gave curves."""

@@ -6,11 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from panel.io.server import get_server
+from panel.viewable import Viewable
 
+from ..data import SCENARIOS
 from ..filtering import InputError
 from ..filtering.packs import needs_compiling
 from .app import build_page
 from .jobs import JobStore
+from .views.source_form import FIRST_SCENARIO, scenario_tape
 
 _LOOPBACK = ("127.0.0.1", "localhost")
 
@@ -20,7 +23,7 @@ def serve(port: int, address: str, open_browser: bool, data: Path | None) -> Non
     port, is_local = _free_port(address, port), address in _LOOPBACK
     store = JobStore()
 
-    def page() -> object:
+    def page() -> Viewable:
         return build_page(store, data)
 
     server = get_server(
@@ -37,6 +40,8 @@ def serve(port: int, address: str, open_browser: bool, data: Path | None) -> Non
     if not is_local:
         print(f"Anyone who can reach {address} can use the page and open the files it lists.")
     print(f"tickbayes is at {url} (press Ctrl-C to stop)", flush=True)
+    # Every tab opens on this, so it is filtered while the browser starts, and then kept.
+    store.subscribe(scenario_tape(FIRST_SCENARIO).trades, SCENARIOS[FIRST_SCENARIO].settings)
     server.start()
     if open_browser:
         server.io_loop.run_in_executor(None, webbrowser.open, url)

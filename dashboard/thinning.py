@@ -22,7 +22,7 @@ def bucket_edges(positions: Floats, low: float, high: float) -> Indices:
 
 
 def thin(columns: Mapping[str, Floats], edges: Indices) -> dict[str, Floats]:
-    """Each bucket's lowest and highest value, in the order of its trend; one value if it has one."""
+    """Each bucket's lowest and highest value, in the order of its trend; or its only one."""
     starts, lasts = edges[:-1], edges[1:] - 1
     kept = np.column_stack([lasts > starts, np.ones(len(starts), bool)])
     thinned = {}

@@ -6,6 +6,7 @@ import panel_material_ui as pmui
 
 from ...filtering import PAPER_CANDIDATES, InputError
 from ..replay import Replay
+from .fields import NumberField
 from .parts import FIELD, Form, Notes, column, row
 
 
@@ -14,9 +15,7 @@ def candidates_form(replay: Replay) -> Any:
         c.name: pmui.Checkbox(label=c.label, align="center", **FIELD) for c in PAPER_CANDIDATES
     }
     weights = {
-        name: pmui.FloatInput(
-            label=f"{name} weight", value=1, step=0.5, size="small", width=96, margin=(8, 4)
-        )
+        name: NumberField(label=f"{name} weight", value="1", size="small", width=96, margin=(8, 4))
         for name in ticks
     }
     against = pmui.Select(label="Bayes factors against", **FIELD)
@@ -29,14 +28,14 @@ def candidates_form(replay: Replay) -> Any:
         if not chosen:
             form.refresh()
             raise InputError("at least one candidate must stay in")
-        replay.change(candidates=[c.replace(weight=weights[c.name].value) for c in chosen])
+        replay.change(candidates=[c.replace(weight=weights[c.name].read()) for c in chosen])
 
     def write() -> None:
         chosen = {candidate.name: candidate for candidate in replay.settings.candidates}
         for name in ticks:
             ticks[name].value, weights[name].disabled = name in chosen, name not in chosen
             if name in chosen:
-                weights[name].value = chosen[name].weight
+                weights[name].write(chosen[name].weight)
         against.param.update(options={c.label: n for n, c in chosen.items()}, value=replay.against)
 
     form = Form([*ticks.values(), *weights.values(), against], read, write)

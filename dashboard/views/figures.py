@@ -8,6 +8,7 @@ import holoviews.plotting.bokeh
 import numpy as np
 from bokeh import models
 
+from ...filtering.result import bayes_factor_name
 from ...filtering.verdict import DECISIVE, STRONG
 from ..palette import CurveStyle
 
@@ -57,26 +58,38 @@ def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: A
         return ghosts + [Line(f"{prefix}_{n}", sources.lines, style) for n, style in styles.items()]
 
     chances = _figure(curves("probability"), "Posterior probability", sources, x_range)
-    chances.y_range = models.Range1d(-0.03, 1.03)
+    chances.y_range = models.Range1d(start=-0.03, end=1.03)
     chances.yaxis.formatter = models.NumeralTickFormatter(format="0%")
-    _hover(chances, sources, [(f"P({n})", f"@probability_{n}{{0.0000}}") for n in styles])
+    _hover(chances, sources, 0.5)
 
-    traded = Line("price", sources.lines, CurveStyle(_GREY, 1, ()), 0.9)
-    value = Line("value", sources.lines, CurveStyle(_VALUE, 1.5, ()))
-    prices = _figure([traded, value], "Price and value", sources, x_range)
+    value = Line("value", sources.lines, CurveStyle(_VALUE, 1.2, ()))
+    prices = _figure([value], "Price and value", sources, x_range)
     prices.varea("x", "low", "high", source=sources.lines, color=_VALUE, alpha=0.25)
+    prices.scatter("x", "price", source=sources.lines, color=_GREY, size=3.5, line_color=None)
+    prices.renderers = prices.renderers[1:] + prices.renderers[:1]  # The value goes on top.
     prices.scatter("x", "price", source=sources.playhead, color=_GREY, size=5)
     prices.yaxis.formatter = models.BasicTickFormatter(use_scientific=False)
     prices.yaxis.ticker.desired_num_ticks = 4
-    band = "@value{%.7g} (@low{%.7g} to @high{%.7g})"
-    _hover(prices, sources, [("Price", "@price{%.9g}"), ("Value ± 2 sd", band)])
+    _hover(prices, sources, "value")
 
     factors = _figure(curves("height"), "Bayes factor", sources, x_range)
     _mark_factor_axis(factors)
-    _hover(factors, sources, [(f"ln B, {name}", f"@factor_{name}{{0.00}}") for name in styles])
+    _hover(factors, sources, 0)
 
     chances.xaxis.visible = prices.xaxis.visible = False
     return [chances, prices, factors]
+
+
+def hover_over(figures: Sequence[Any], names: Sequence[str], against: str) -> None:
+    """Make the tooltips list these candidates."""
+    others = {name: bayes_factor_name(name, against) for name in names if name != against}
+    rows = (
+        [(f"P({name})", f"@probability_{name}{{0.0000}}") for name in names],
+        [("Price", "@price{%.9g}"), ("Value ± 2 sd", "@value{%.7g} (@low{%.7g} to @high{%.7g})")],
+        [(f"ln {factor}", f"@factor_{name}{{0.00}}") for name, factor in others.items()],
+    )
+    for figure, own in zip(figures, rows, strict=True):
+        figure.hover.tooltips = [("Trade", "@trade{0,0}"), ("Time", "@time"), *own]
 
 
 def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -> Any:
@@ -109,9 +122,9 @@ def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -
     )
     figure.output_backend = "canvas"  # WebGL is five times slower without a GPU.
     figure.title.visible = False
-    figure.vstrip(
-        x0="left", x1="right", color="color", source=sources.news, alpha=0.28, level="underlay"
-    )
+    # The outline keeps a few minutes of news in sight among months of trades.
+    shading = {"color": "color", "fill_alpha": 0.28, "line_alpha": 0.55, "line_width": 2}
+    figure.vstrip(x0="left", x1="right", source=sources.news, level="underlay", **shading)
     figure.vspan(x="x", source=sources.playhead, line_color=_GREY, line_alpha=0.8)
     zoom = models.WheelZoomTool(dimensions="width", modifiers={"ctrl": True}, maintain_focus=False)
     box = models.BoxZoomTool(dimensions="width")
@@ -119,14 +132,13 @@ def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -
     return figure
 
 
-def _hover(figure: Any, sources: Sources, rows: list[tuple[str, str]]) -> None:
-    """One tooltip for the nearest trade, at any height."""
-    unseen = figure.line("x", 0, source=sources.hover, alpha=0)
+def _hover(figure: Any, sources: Sources, y: float | str) -> None:
+    """One tooltip for the nearest trade, at any height. It points at `y`, which must be in view."""
+    unseen = figure.line("x", y, source=sources.hover, alpha=0)
     if isinstance(figure.y_range, models.DataRange1d):
         figure.y_range.renderers = [r for r in figure.renderers if r is not unseen]
     printf = ("@price", "@value", "@low", "@high")
     tool = models.HoverTool(
-        tooltips=[("Trade", "@trade{0,0}"), ("Time", "@time"), *rows],
         formatters=dict.fromkeys(printf, "printf"),
         renderers=[unseen],
         mode="vline",
@@ -143,6 +155,7 @@ def _mark_factor_axis(figure: Any) -> None:
     figure.yaxis.ticker = models.FixedTicker(ticks=sorted(labels))
     figure.yaxis.major_label_overrides = labels
     figure.yaxis.major_label_text_font_size = "10px"
+    figure.yaxis.major_label_policy = models.NoOverlap(min_distance=0)
     figure.ygrid.visible = False
     marks = squeeze(np.log([STRONG, DECISIVE]))
     figure.hspan(y=[*marks, *-marks], line_color=_GREY, line_dash=[2, 3], level="underlay")

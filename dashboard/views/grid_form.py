@@ -6,12 +6,13 @@ import panel_material_ui as pmui
 
 from ..replay import Replay
 from .parts import FIELD, Form, Notes, column, row
-from .prior_form import PARAMETERS, prior_in_use
+from .prior_form import prior_in_use
 
 _EVIDENCE = {
     "integral": "Integrates each continuous prior. Points are where the likelihood is worked out.",
     "sum": "The paper's sum over equally spaced points. It goes wrong when they are too few.",
 }
+_SHORT_NAMES = {"news": "News", "side": "Side", "sigma0": "σ₀", "rho": "ρ", "mu": "μ"}
 _NODES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 63)
 
 
@@ -22,8 +23,8 @@ def grid_form(replay: Replay) -> Any:
         label="Nodes per tick", helper_text="How finely the hidden value is tracked.", **FIELD
     )
     points = {
-        name: pmui.TextInput(label=f"{about.label} points", placeholder="automatic", **FIELD)
-        for name, about in PARAMETERS.items()
+        name: pmui.TextInput(label=f"{label} points", placeholder="automatic", **FIELD)
+        for name, label in _SHORT_NAMES.items()
     }
 
     def read(widget: Any) -> None:

@@ -7,8 +7,8 @@ import panel_material_ui as pmui
 
 from ...data import settings_toml
 from ...data.settings import parse_settings
-from ...filtering import PAPER_CANDIDATES, InputError
 from ..replay import Replay
+from .fields import Upload
 from .parts import FIELD, Form, Notes, column, row
 
 _LABELS = {
@@ -52,7 +52,7 @@ def background_switch(replay: Replay) -> Any:
 
 def market_form(replay: Replay) -> Any:
     fields = {name: pmui.TextInput(label=label, **FIELD) for name, label in _LABELS.items()}
-    others = Notes()
+    others, loaded = Notes(), Notes()
 
     def read(widget: Any) -> None:
         (name,) = (name for name, field in fields.items() if field is widget)
@@ -77,20 +77,10 @@ def market_form(replay: Replay) -> Any:
             settings_toml(replay.settings.replace(**replay.plan.pinned() if replay.plan else {}))
         )
 
-    def load(event: Any) -> None:
-        if event.new is None:
-            return
+    def load(content: bytes, name: str) -> None:
+        loaded.show([])
         with form.problem.catching():
-            settings = parse_settings(event.new, upload.filename)
-            if {(c.name, c.factors) for c in settings.candidates} - {
-                (c.name, c.factors) for c in PAPER_CANDIDATES
-            }:
-                raise InputError(
-                    "the page compares M1 to M4 only; use tickbayes run for other candidates"
-                )
-            # Another day's news times do not fall in these trades.
-            replay.use(settings.replace(news=replay.settings.news))
-        upload.clear()
+            loaded.show([replay.load(parse_settings(content, name))])
 
     form = Form(fields.values(), read, write)
     form.follow(replay, "settings", "plan")
@@ -98,10 +88,14 @@ def market_form(replay: Replay) -> Any:
     save = pmui.FileDownload(
         callback=pinned_settings, filename="settings.toml", label="Save settings", **look
     )
-    upload = pmui.FileInput(
-        label="Load settings", uploaded_label="Load settings", max_file_size=10**6, **look
-    )
-    upload.param.watch(load, "value")
+    upload = Upload("Load settings", 1, form.problem)
+    upload.on_file(load)
+    replay.param.watch(lambda _: loaded.show([]), "settings")
     return column(
-        Notes(_HINDSIGHT).pane, row(save, upload), form.problem.pane, *fields.values(), others.pane
+        Notes(_HINDSIGHT).pane,
+        row(save, upload),
+        loaded.pane,
+        form.problem.pane,
+        *fields.values(),
+        others.pane,
     )

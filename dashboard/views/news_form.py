@@ -5,6 +5,7 @@ from typing import Any
 import panel_material_ui as pmui
 
 from ..replay import Replay
+from .fields import NumberField
 from .parts import FIELD, Form, column
 
 
@@ -15,15 +16,15 @@ def news_form(replay: Replay) -> Any:
         helper_text="On the data's clock. Separate several with ; and press Enter.",
         **FIELD,
     )
-    minutes = pmui.FloatInput(label="Each period lasts (minutes)", step=1, **FIELD)
+    minutes = NumberField(label="Each period lasts (minutes)", **FIELD)
 
     def read(_: Any) -> None:
         typed = [text.strip() for text in times.value.split(";") if text.strip()]
-        replay.change(news={"times": typed, "minutes": minutes.value})
+        replay.change(news={"times": typed, "minutes": minutes.read()})
 
     def write() -> None:
         times.value = "; ".join(replay.settings.news.times)
-        minutes.value = replay.settings.news.minutes
+        minutes.write(replay.settings.news.minutes)
 
     form = Form([times, minutes], read, write)
     form.follow(replay, "tape")

@@ -64,10 +64,10 @@ class Form:
             widget.param.watch(self._edited, "value")
 
     def follow(self, state: Any, *names: str) -> None:
-        state.param.watch(self.refresh, list(names))
+        state.param.watch(self._moved, list(names))
         self.refresh()
 
-    def refresh(self, *_: Any) -> None:
+    def refresh(self) -> None:
         with self.writing():
             self._write()
         self.problem.show([])
@@ -80,6 +80,11 @@ class Form:
             yield
         finally:
             self._writing = was
+
+    def _moved(self, *events: Any) -> None:
+        # A plan arrives by itself, and must not wipe a refused entry and its message.
+        if not (self.problem.pane.visible and all(event.name == "plan" for event in events)):
+            self.refresh()
 
     def _edited(self, event: Any) -> None:
         if not self._writing:

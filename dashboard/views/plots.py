@@ -14,11 +14,11 @@ from ..palette import CurveStyle, shade
 from ..replay import Replay
 from ..thinning import Indices, bucket_edges, thin
 from .feed import Feed
-from .figures import Sources, build_figures, squeeze
+from .figures import Sources, build_figures, hover_over, squeeze
 
 # Shares of the window's height, and the fewest pixels.
 _HEIGHTS = ((0.46, 210), (0.19, 110), (0.35, 210))
-_ABOVE = 325  # Pixels that the header, verdict and transport take.
+_ABOVE = 345  # Pixels that the header, verdict and transport take.
 
 
 def news_shades(periods: tuple[NewsPeriod, ...]) -> dict[str, str]:
@@ -40,7 +40,7 @@ class Plots:
         )
         self._news = models.ColumnDataSource({"left": [], "right": [], "color": []})
         self._marker = models.ColumnDataSource({"x": [], "price": []})
-        self._range = models.Range1d(0, 1)
+        self._range = models.Range1d(start=0, end=1)
         sources = Sources(
             self._lines.source, self._ghosts.source, self._hover.source, self._news, self._marker
         )
@@ -53,7 +53,7 @@ class Plots:
             figure.on_event(events.DoubleTap, lambda _: self.show_all())
         self._drawn: dict[str, Any] = {}
         self._edges = np.zeros(1, np.intp)
-        self.is_zoomed = False
+        self._whole, self.is_zoomed = (0.0, 1.0), False
         for figure, (share, least) in zip(self._figures, _HEIGHTS, strict=True):
             height = f"max({least}px, (100vh - {_ABOVE}px) * {share})"
             figure.stylesheets = [
@@ -68,6 +68,9 @@ class Plots:
             self.show_all()
         if self._differs(news=(replay.tape, replay.timeline, replay.axis)):
             self._shade_news()
+        names = [candidate.name for candidate in replay.settings.candidates]
+        if self._differs(hovered=(names, replay.against)):
+            hover_over(self._figures, names, replay.against)
         if self._differs(against=replay.against):
             self._figures[-1].yaxis.axis_label = f"Bayes factor to {replay.against}"
             self._invalidate()
@@ -87,7 +90,7 @@ class Plots:
             feed.show(self._edges, min(position, len(shown or ())), partial(rows, shown))
         # The dot stays among the prices in view, or it would stretch their axis.
         in_view = min(max(position, self._edges[0] + 1), self._edges[-1]) - 1
-        marker = {
+        marker: dict[str, Any] = {
             "x": [self._positions[position - 1]],
             "price": [replay.tape.trades.price[in_view]],
         }
@@ -97,8 +100,8 @@ class Plots:
     def show_all(self) -> None:
         first, last = self._positions[[0, -1]].tolist()
         margin = 0.004 * (last - first) or 1.0
-        low, high = first - margin, last + margin
-        self._range.update(start=low, end=high, bounds=(low, high))
+        self._whole = low, high = first - margin, last + margin
+        self._range.update(start=low, end=high)
         self._look_at(low, high)
 
     @property
@@ -112,8 +115,16 @@ class Plots:
         return before != state
 
     def _zoomed(self, event: Any) -> None:
-        if event.x0 is not None and event.x1 is not None and event.x0 < event.x1:
-            self._look_at(event.x0, event.x1)
+        if event.x0 is None or event.x1 is None:
+            return
+        # Not Bokeh's own bounds, which go on clamping to the old axis when it changes.
+        low, high = max(event.x0, self._whole[0]), min(event.x1, self._whole[1])
+        if low >= high:
+            self.show_all()
+            return
+        if (low, high) != (event.x0, event.x1):
+            self._range.update(start=low, end=high)
+        self._look_at(low, high)
 
     def _look_at(self, low: float, high: float) -> None:
         if not self._differs(view=(low, high, self._replay.timeline, self._replay.axis)):
@@ -153,6 +164,4 @@ class Plots:
     def _sampled(self, answers: Answers | None, edges: Indices) -> dict[str, Any]:
         trades = edges[1:] - 1
         when = {"trade": trades + 1, "time": self._replay.timeline.stamps(trades)}
-        return (
-            {f"factor_{self._replay.against}": 0.0 * trades} | self._columns(answers, trades) | when
-        )
+        return self._columns(answers, trades) | when

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 from ...filtering import Effect, Prior
 from ...filtering.priors import SHAPE_FIELDS
 from ..replay import Replay
+from .fields import NumberField
 from .parts import FIELD, STYLE, Form, Notes, column, row
 
 _YEAR = "a year of 252 × 6.5 hours"
@@ -64,9 +65,7 @@ class PriorForm:
             label="Range", show_value=False, **(FIELD | {"margin": (0, 14)})
         )
         self._shape = pmui.Select(label="Shape", options=_SHAPES, **FIELD)
-        self._numbers = {
-            name: pmui.FloatInput(label=label, **FIELD) for name, label in _LABELS.items()
-        }
+        self._numbers = {name: NumberField(label=label, **FIELD) for name, label in _LABELS.items()}
         self._relative = pmui.Switch(label="As a multiple of σ₀", **FIELD)
         self._automatic = pmui.Switch(label="Choose it from the trades", **FIELD)
         editors = [
@@ -102,19 +101,20 @@ class PriorForm:
             return
         with self._form.writing():
             if widget is self._slider:
-                numbers["low"].value, numbers["high"].value = (_tidy(end) for end in widget.value)
+                for end, number in zip(("low", "high"), widget.value, strict=True):
+                    numbers[end].write(_tidy(number))
             elif widget is self._shape:
                 self._start_shape(old)
             elif widget is self._relative:
-                self._change_unit()
+                self._change_unit(old)
             self._show_fields()
         shape = self._shape.value
-        fields = {"low": numbers["low"].value, "points": old.points}
+        fields = {"low": numbers["low"].read(), "points": old.points}
         if shape == "point":
             fields |= {"high": fields["low"], "shape": "uniform"}
         else:
             fields |= {"shape": shape} | {
-                n: numbers[n].value for n in ("high", *SHAPE_FIELDS[shape])
+                n: numbers[n].read() for n in ("high", *SHAPE_FIELDS[shape])
             }
         if isinstance(old, Effect):
             fields["relative"] = self._relative.value
@@ -146,17 +146,17 @@ class PriorForm:
             "b": 5,
         }
         for name, value in values.items():
-            self._numbers[name].value = _tidy(value)
+            self._numbers[name].write(_tidy(value))
 
-    def _change_unit(self) -> None:
+    def _change_unit(self, old: Prior) -> None:
         """Keep the effect about as large, in the other unit."""
         sigma0 = prior_in_use(self._replay, "sigma0")
         for name in ("low", "high", "mean", "sd"):
-            if sigma0 and (value := self._numbers[name].value):
+            if sigma0 and (value := getattr(old, name)):
                 # A negative effect is measured against the lowest sigma0, which it must not cancel.
                 scale = sigma0.low if value < 0 else np.sqrt(sigma0.low * sigma0.high)
-                self._numbers[name].value = _tidy(
-                    value / scale if self._relative.value else value * scale
+                self._numbers[name].write(
+                    _tidy(value / scale if self._relative.value else value * scale)
                 )
 
     def _write(self) -> None:
@@ -164,6 +164,7 @@ class PriorForm:
         prior = prior_in_use(self._replay, name)
         if prior is None:
             self._help.show(["This prior is being chosen from the trades."])
+            self._sketch.object = ""
             return
         is_effect = isinstance(prior, Effect)
         unit = (
@@ -181,8 +182,7 @@ class PriorForm:
         self._place_slider(prior, about)
         for field, widget in self._numbers.items():
             if getattr(prior, field) is not None:
-                step = 0.5 if field in ("a", "b") else self._slider.step * 10
-                widget.param.update(value=getattr(prior, field), step=step)
+                widget.write(getattr(prior, field))
         self._show_fields()
         self._sketch.object = sketch(prior, self._slider.start, self._slider.end)
 
@@ -192,7 +192,7 @@ class PriorForm:
         if self._name.value == "sigma0":
             start, end = prior.low / 4, prior.high * 2
         elif isinstance(prior, Effect) and not prior.relative:
-            start, end = 0, prior.high * 2
+            start, end = min(0, prior.low * 2), max(0, prior.high * 2)
         if self._typing and self._slider.start <= prior.low and prior.high <= self._slider.end:
             start, end = self._slider.start, self._slider.end
         start, end = min(_tidy(start), prior.low), max(_tidy(end), prior.high)
@@ -223,7 +223,8 @@ def sketch(prior: Prior, start: float, end: float) -> str:
     return (
         '<svg class="sketch" viewBox="0 0 300 78" role="img" aria-label="The prior\'s density">'
         f'<polygon class="density" points="{points}"/><path class="axis" d="M10 62H290"/>'
-        f'<text x="10" y="75">{start:g}</text><text x="290" y="75" text-anchor="end">{end:g}</text></svg>'
+        f'<text x="10" y="75">{start:g}</text>'
+        f'<text x="290" y="75" text-anchor="end">{end:g}</text></svg>'
     )
 
 

@@ -15,8 +15,8 @@ from .plots import news_shades
 
 _FRAMES_IN_FLIGHT = 2
 _KEY = (
-    "Grey: prices. Blue: the filtered value ± 2 sd. Dotted: Bayes factors of 20 (strong) and 150 "
-    "(decisive). Drag across a plot to zoom; double-click to see all."
+    "Grey dots: prices. Blue: the filtered value ± 2 sd. Dotted: Bayes factors of 20 (strong) "
+    "and 150 (decisive). Drag across a plot to zoom; double-click to see all."
 )
 
 
@@ -35,11 +35,9 @@ class Readout:
         self._seen = 0  # The last frame that the browser has drawn.
         self._text.on_msg(lambda event: setattr(self, "_seen", int(event.data)))
         self._failure, self._notes = Problem(), Notes(_KEY)
-        self._undo = pmui.Button(
-            label="Undo the change", variant="outlined", size="small", visible=False
-        )
-        self._undo.on_click(lambda _: replay.undo())
-        self.above = column(self._text, self._failure.pane, self._undo)
+        self._mend = pmui.Button(variant="outlined", size="small", visible=False, margin=4)
+        self._mend.on_click(lambda _: replay.undo() if replay.can_undo else replay.retry())
+        self.above = column(self._failure.pane, self._mend, self._text)
         self.below = self._notes.pane
 
     @property
@@ -64,10 +62,12 @@ class Readout:
         if state != self._text.state:
             self._text.param.update(state=state, frame=self._text.frame + 1)
         self._failure.show([sentence(replay.error)] if replay.error else [])
-        self._undo.visible = replay.can_undo
+        label = "Undo the change" if replay.can_undo else "Try again"
+        self._mend.param.update(label=label, visible=replay.error is not None)
 
     def _caveats(self, answers: Answers | None) -> list[str]:
-        candidates, accuracy = self._replay.settings.candidates, answers and answers.result.accuracy
+        candidates = self._replay.settings.candidates
+        accuracy = answers.result.accuracy if answers else None
         used = {factor for candidate in candidates for factor in candidate.factors}
         notes = [note for factor, note in self._replay.constant.items() if factor in used]
         return notes + (accuracy.notes(candidates) if accuracy else [])
@@ -78,7 +78,7 @@ class Readout:
                 **self._styles[candidate.name]._asdict(),
                 "dash": bool(self._styles[candidate.name].dash),
                 "label": candidate.label,
-                "chance": f"{chances[candidate.name]:.1%}" if chances else "",
+                "chance": _percent(chances[candidate.name]) if chances else "",
             }
             for candidate in self._replay.settings.candidates
         ]
@@ -89,3 +89,8 @@ class Readout:
                 {"color": "#888", "width": 2, "faint": True, "label": "Before the change"}
             )
         return entries
+
+
+def _percent(chance: float) -> str:
+    """Never rounded to a certainty."""
+    return "<0.1%" if chance < 0.001 else ">99.9%" if chance > 0.999 else f"{chance:.1%}"

@@ -9,12 +9,12 @@ from ...data import Simulation
 from ...filtering import PAPER_CANDIDATES
 from .parts import FIELD, Notes, column, row
 
-_ROWS: tuple[dict[str, tuple[str, float]], ...] = (
-    {"trades": ("Trades", 500), "seed": ("Seed", 1)},
-    {"sigma0": ("σ₀ (a year)", 0.01), "rho": ("Noise ρ (a chance)", 0.05)},
-    {"news_effect": ("News effect (× σ₀)", 0.5), "side_effect": ("Side effect (× σ₀)", 0.1)},
-    {"news_start": ("First news trade", 100), "news_trades": ("News trades", 10)},
-    {"mu": ("Drift μ (a year)", 0.1), "mean_wait": ("Mean wait (seconds)", 10.0)},
+_ROWS = (
+    {"trades": "Trades", "seed": "Seed"},
+    {"sigma0": "σ₀ (a year)", "rho": "Noise ρ (a chance)"},
+    {"news_effect": "News effect (× σ₀)", "side_effect": "Side effect (× σ₀)"},
+    {"news_start": "First news trade", "news_trades": "News trades"},
+    {"mu": "Drift μ (a year)", "mean_wait": "Mean wait (seconds)"},
 )
 
 
@@ -31,7 +31,7 @@ class SimulationForm:
             if not self._fields:
                 self._build()
             for name, field in self._fields.items():
-                field.value = getattr(simulation, name)
+                field.value = str(getattr(simulation, name))
 
     def _build(self) -> None:
         models = {candidate.label: candidate.name for candidate in PAPER_CANDIDATES}
@@ -39,9 +39,8 @@ class SimulationForm:
         fields = self._fields
         fields["model"] = pmui.Select(label="True model", options=models, **FIELD)
         fields["durations"] = pmui.Select(label="Waits between trades", options=waits, **FIELD)
-        for name, (label, step) in (item for pair in _ROWS for item in pair.items()):
-            kind = pmui.IntInput if isinstance(step, int) else pmui.FloatInput
-            fields[name] = kind(label=label, step=step, **FIELD)
+        for pair in _ROWS:
+            fields |= {name: pmui.TextInput(label=label, **FIELD) for name, label in pair.items()}
         button = pmui.Button(label="Simulate", icon="casino", **FIELD)
         button.on_click(self._clicked)
         self.layout.objects = [

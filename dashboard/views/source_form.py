@@ -2,20 +2,21 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 
 from ...data import SCENARIOS, Settings, Simulation, Tape, read_trades
-from ...filtering import InputError
 from ..replay import Replay
+from .fields import Upload
 from .parts import FIELD, Notes, Problem, column
 from .simulation_form import SimulationForm
 
 FIRST_SCENARIO = "figure-4.1"
-MAX_UPLOAD = 250_000_000
+_MEGABYTES = 250
 _UPLOADED = "uploaded"
 _MOST_FILES = 2000
 
@@ -51,30 +52,25 @@ class SourceForm:
             label="Trades to replay", options=options, value=self._open, **FIELD
         )
         self._choice.param.watch(self._chosen, "value")
-        self._upload = pmui.FileInput(
-            label="Open a trade file",
-            uploaded_label="Open a trade file",
-            description="CSV or gzipped CSV with time, price and side, up to 250 MB.",
-            variant="outlined",
-            max_file_size=MAX_UPLOAD,
-            **FIELD,
-        )
-        self._upload.param.watch(self._received, "value")
-        self._simulation = SimulationForm(self._simulate)
         self._problem, self._about = Problem(), Notes()
+        upload = Upload("Open a trade file", _MEGABYTES, self._problem)
+        upload.on_file(self._received)
+        self._simulation = SimulationForm(self._simulate)
         self._describe()
         self.layout = column(
             self._choice,
             self._about.pane,
             self._simulation.layout,
-            self._upload,
             self._problem.pane,
+            upload,
+            Notes("CSV or gzipped CSV, with time, price and side.").pane,
         )
 
     async def _chosen(self, event: Any) -> None:
         key, uploaded = event.new, self._uploaded
         if key == self._open:
             self._requests += 1  # Drops any that is still being read.
+            self._describe()
         elif key in SCENARIOS:
             await self._load(key, lambda: scenario_tape(key), SCENARIOS[key].settings)
         elif key in self._files:
@@ -82,18 +78,9 @@ class SourceForm:
         elif uploaded:
             await self._load(key, lambda: uploaded, Settings())
 
-    async def _received(self, event: Any) -> None:
-        content, name = event.new, self._upload.filename
-        if content is None:
-            return
-        self._upload.clear()
-
-        def read() -> Tape:
-            if len(content) > MAX_UPLOAD:
-                raise InputError(f"{name} is larger than the upload limit of 250 MB")
-            return read_trades(content, name)
-
-        await self._load(_UPLOADED, read, Settings())
+    def _received(self, content: bytes, name: str) -> None:
+        read = partial(read_trades, content, name)
+        pn.state.execute(partial(self._load, _UPLOADED, read, Settings()))
 
     async def _simulate(self, changes: dict[str, Any]) -> None:
         scenario = SCENARIOS[self._open]
@@ -102,7 +89,8 @@ class SourceForm:
             simulation: Simulation = scenario.simulation.replace(**changes)
             return scenario.tape(simulation)
 
-        await self._load(self._open, draw, self._replay.settings)
+        # Marked times may not fall among the new trades.
+        await self._load(self._open, draw, self._replay.settings.replace(news={"times": ()}))
 
     async def _load(self, key: str, read: Callable[[], Tape], settings: Settings) -> None:
         """Reads off the server's thread. On failure, the replay that was open stays."""

@@ -15,6 +15,7 @@ from ..replay import Replay
 from .parts import STYLE, Form, Problem, asset, column
 from .plots import Plots
 
+_TOOLTIP = ".MuiTooltip-popper { pointer-events: none !important; white-space: nowrap; }"
 _SMALL: dict[str, Any] = {"size": "small", "margin": (6, 4)}
 
 
@@ -37,12 +38,14 @@ class Transport:
 
         self._time = pmui.TextInput(label="Go to time", placeholder="14:00", width=150, **_SMALL)
         self._time.param.watch(self._to_time, "enter_pressed")
+        self._time.param.watch(lambda _: self._problem.show([]), "value_input")
+        replay.param.watch(lambda _: self._problem.show([]), "tape")
         self._problem = Problem()
         speeds, axes = (
             {s.label: s for s in SPEEDS},
             {"Trade number": "trade", "Clock time": "clock"},
         )
-        self._speed = pmui.Select(label="Speed", options=speeds, width=205, **_SMALL)
+        self._speed = pmui.Select(label="Speed", options=speeds, width=230, **_SMALL)
         self._axis = pmui.Select(label="Axis", options=axes, width=150, **_SMALL)
         Form([self._speed, self._axis], self._read, self._write).follow(playhead, "speed")
 
@@ -56,7 +59,7 @@ class Transport:
             self._all,
             margin=0,
         )
-        controls = pn.FlexBox(buttons, self._time, self._speed, self._axis, align_items="center")
+        controls = pn.FlexBox(buttons, self._time, self._axis, self._speed, align_items="center")
         self.layout = column(self._scrubber, controls, self._problem.pane)
 
     def refresh(self) -> None:
@@ -90,11 +93,13 @@ class Transport:
 
     def _to_time(self, _: Any) -> None:
         with self._problem.catching():
-            if text := self._time.value_input.strip():
+            if text := (self._time.value_input or "").strip():
                 self._replay.playhead.seek(find_trade(self._replay.tape.trades, text) + 1)
 
 
 def _button(name: str, icon: str, action: Callable[[], None]) -> pmui.IconButton:
     button = pmui.IconButton(icon=icon, description=name, margin=(4, 0))
+    # Its tooltip opens over the next button, and would take the click meant for that.
+    button.stylesheets = [_TOOLTIP]
     button.on_click(lambda _: action())
     return button
