@@ -5,6 +5,7 @@ are found by filtering a few lanes around each posterior mean again, on a finer 
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from math import ceil, log10
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from .history import History
 from .lanes import lane_table
-from .packs import Runner, pack_lanes
+from .packs import Runner, available_cores, pack_lanes
 from .parameters import Parameters
 from .plan import DEPTHS, Lattice, Plan
 from .priors import Floats
@@ -21,7 +22,9 @@ from .trades import Trades
 
 GOAL, RELATIVE_GOAL = 0.1, 0.02
 _QUADRATURE = 0.01  # The product rule's share, which is not estimated run by run.
-_SAFETY = 1.25
+_SAFETY = 1.1
+# The lattice's error falls as this power of its spacing: 2 in the limit, less on real trades.
+ORDER = 1.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +54,16 @@ class Accuracy:
             f"Numerical error of ln B at the last trade: at most about {_round_up(error.max())}"
         )
         if (error <= goal).all():
-            return [*notes, f"{stated}."]
-        causes = {
-            "the lattice is coarse; use more nodes per tick": self.lattice,
-            "some moves are too large for a model without jumps; turn them on": self.trimming,
-            "the parameters' grid is coarse; use more points": self.interpolation,
-        }
-        cause = max(causes, key=lambda cause: (causes[cause][pairs] / goal).max())
-        return [*notes, f"{stated}. These results are approximate: {cause}."]
+            return [*notes, f"{stated}." if error.max() <= GOAL else f"{stated} (under 2%)."]
+        if (self.trimming[pairs] > goal).any():
+            # Nothing bounds what was trimmed away, so no figure is given.
+            return [
+                *notes,
+                "These results are only approximate: some moves are too large for a model without jumps.",
+            ]
+        lattice, grid = ((part[pairs] / goal).max() for part in (self.lattice, self.interpolation))
+        mend = "More nodes per tick" if lattice > grid else "More grid points"
+        return [*notes, f"{stated}. {mend} would lower it."]
 
 
 def assess(
@@ -91,17 +96,20 @@ def assess(
         shifts = np.array(list(map(_change_in_evidence, models, stencils, parts)))[which]
         return _SAFETY * np.abs(shifts[:, None] - shifts)
 
-    lattice, nodes = plan.lattice, plan.lattice.nodes_per_tick
-    present = log_likelihood(lattice)
-    finer = log_likelihood(replace(lattice, nodes_per_tick=2 * nodes + 1)) - present
-    other_depth = next((depth for depth in DEPTHS if depth > lattice.depth), DEPTHS[-2])
-    deeper = log_likelihood(replace(lattice, depth=other_depth)) - present
+    # The lattice is compared with a finer one if it is cheap, and with a coarser one if not.
+    nodes, depth = plan.lattice.nodes_per_tick, plan.lattice.depth
+    few, many = (nodes, 2 * nodes + 1) if nodes < 7 else (nodes // 2 | 1, nodes)
+    other_depth = next((deeper for deeper in DEPTHS if deeper > depth), DEPTHS[-2])
+    coarse = replace(plan.lattice, nodes_per_tick=few)
+    lattices = replace(coarse, nodes_per_tick=many), replace(coarse, depth=other_depth), coarse
+    with ThreadPoolExecutor(available_cores()) as pool:
+        finer, deeper, present = pool.map(log_likelihood, lattices)
+    remaining = nodes**-ORDER / (few**-ORDER - many**-ORDER)
     differ = np.not_equal.outer(which, which)
     return Accuracy(
         names=tuple(candidate.name for candidate in candidates),
-        # The lattice's error falls as the square of its spacing.
-        lattice=change_in_factors(finer) / (1 - (nodes / (2 * nodes + 1)) ** 2),
-        trimming=change_in_factors(deeper),
+        lattice=change_in_factors(finer - present) * remaining,
+        trimming=change_in_factors(deeper - present),
         interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
         goal=np.maximum(GOAL, RELATIVE_GOAL * np.abs(log_evidence[:, None] - log_evidence)),
         remarks=tuple(_remarks(posterior) for posterior in posteriors),

@@ -42,12 +42,12 @@ def nodes(span: Span) -> Floats:
 
 
 def interpolation(span: Span, points: Floats) -> Floats:
-    """The matrix from values at the span's nodes to values at points inside it."""
+    """The matrix from values at the span's nodes to values at points, which are moved into it."""
     if span.count == 1:
         return np.ones((len(points), 1))
     unit = (2 * points - (span.low + span.high)) / span.width
     angles = np.arccos(np.minimum(1.0, np.maximum(-1.0, unit)))
-    return np.cos(angles[:, None] * np.arange(span.count)) @ to_coefficients(span.count)
+    return np.cos(angles[..., None] * np.arange(span.count)) @ to_coefficients(span.count)
 
 
 def error_with(sizes: Floats, count: int) -> float:

@@ -30,7 +30,7 @@ class Cost(NamedTuple):
 def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -> Cost:
     lattice, background = plan.lattice, plan.background
     wait = np.nanmean(trades.waits(lattice.break_minutes)) / SECONDS_PER_YEAR
-    nodes_per_sigma = sqrt(wait) * np.median(trades.price) / lattice.tick * lattice.nodes_per_tick
+    nodes_per_sigma = sqrt(wait) * np.median(trades.price) / lattice.tick * plan.grid_nodes
     tail = 2 * sqrt(2 * lattice.depth)
 
     def step(sigma: float, rho: float) -> tuple[float, float]:
@@ -39,8 +39,8 @@ def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -
             tail * sigma * nodes_per_sigma * background.level_ratio ** ((background.levels - 1) / 4)
         )
         window = min(
-            taps + 6 * lattice.nodes_per_tick,
-            2 * lattice.depth * lattice.nodes_per_tick / -log(rho),
+            taps + 6 * plan.grid_nodes,
+            2 * lattice.depth * plan.grid_nodes / -log(rho),
         )
         return 1e-9 * background.levels * (
             250 + 5 * taps + window * (5 + min(taps, window) / 4)
@@ -58,7 +58,8 @@ def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -
         ]
         split = max([trades.factors[f].mean() for f in acting if f in plan.rare], default=0.0)
         common = prod(count for axis, count in zip(axes, counts, strict=True) if not axis.rare)
-        packs = (common + split * prod(counts)) / WIDTH + 1
+        packs = (common + split * prod(counts)) / WIDTH
+        packs += (lattice.nodes_per_tick / plan.grid_nodes) ** 1.5  # The probes.
         effects = [plan.priors.effects[factor] for factor in acting]
         top = sigma0.high + sum(e.high * (sigma0.high if e.relative else 1) for e in effects)
         wide, window = step(top / 3, plan.rho.high)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -83,11 +84,12 @@ class Evidence(ABC):
     def _rows(self, segment: Segment, trades: slice, posterior: Posterior) -> Floats:
         """`posterior` starts at the same trade, and may go on longer."""
         mean, variance = segment.mean[trades], segment.variance[trades]
-        moments = segment.lanes.on_grid(np.stack([mean, variance + mean * mean], axis=1))
-        marginals = [marginal[: len(mean)] for marginal in posterior.marginals]
+        weights = self._rule_for(segment).on_grid(posterior.mass[: len(mean)])
         rows = np.zeros((len(mean), 4))
         rows[:, LOG_EVIDENCE] = posterior.log_evidence[: len(mean)]
-        rows[:, [MEAN, SQUARE]] = self._rule_for(segment).expect(moments, marginals)
+        rows[:, MEAN], rows[:, SQUARE] = segment.lanes.average(
+            weights, mean, variance + mean * mean
+        )
         if segment.start + trades.start == 0:
             rows[0, LOG_EVIDENCE] = 0.0  # The priors' total mass, without the rule's error.
         return rows
@@ -99,9 +101,14 @@ class GridSum(Evidence):
 
     def _lay_out(self) -> Lanes:
         grids = [axis.prior.equal_grid(sum_points(axis)) for axis in self._axes]
-        self._rule = Rule.product([None] * len(grids), [weights for _, weights in grids])
+        self._rule = Rule(
+            (None,) * len(grids), reduce(np.add.outer, [weights for _, weights in grids])
+        )
         whole = SparseGrid(tuple(sum_points(axis) for axis in self._axes if not axis.rare), False)
-        return Lanes(self._plan, self._axes, [values for values, _ in grids], whole)
+        points = [
+            axis.coordinate(values) for axis, (values, _) in zip(self._axes, grids, strict=True)
+        ]
+        return Lanes(self._plan, self._axes, points, whole)
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
         trades = slice(0, len(segment))

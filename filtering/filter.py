@@ -56,7 +56,7 @@ class Filter:
         if len(trades):
             self._history.extend(trades)
             self._run(start, rows, stopped)
-        node = self.plan.lattice.tick / self.plan.lattice.nodes_per_tick
+        node = self.plan.lattice.tick / self.plan.grid_nodes
         curves = Curves(
             log_evidence=rows[..., LOG_EVIDENCE],
             value=self._history.ticks[start : self.position, None] * self.plan.lattice.tick

@@ -5,8 +5,9 @@ rule serves trade after trade, until the posterior nears a window's end or grows
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 from math import ceil, prod, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +21,27 @@ from .rule import Posterior, Rule, normalise
 # How far the log density has fallen at a window's ends: as placed (4.5 sd), at least when fitted,
 # at least where the box cuts it short, and at least while in use (2.8 sd, which loses 0.003).
 _PLACED, _FITTED, _PRESSED, _IN_USE = 10.0, 7.5, 5.0, 4.0
+# Along a sheared axis the rule overhangs the box. There the log likelihood is taken to fall this
+# much per width of the box, as a bell does at _PLACED, and the mass there says when to move.
+_OVERHANG_SLOPE, _OVERHANG_PRESSED, _OVERHANG_IN_USE = 30.0, 0.001, 0.003
 # The central points lie this many conditional sd apart, for an error near exp(-2 pi² / 1.6²).
 _SPACING = 1.6
 _SHARPENED = 0.6  # Refit when a variance is down to this share.
-_FEWEST, _MOST, _MOST_IN_ALL = 5, 96, 600_000
+_FEWEST, _MOST, _MOST_IN_ALL = 5, 160, 600_000
 _ROUNDS = 40
 
 legendre = cache(np.polynomial.legendre.leggauss)
+
+
+class Spread(NamedTuple):
+    """The posterior along one axis of the box, in lane coordinates."""
+
+    points: Floats
+    mass: Floats
+    low: float  # The ends of all that is not negligible, inside the box.
+    high: float
+    below: float  # How far it seems to go past each end of the box, if it presses there.
+    above: float
 
 
 class Focus:
@@ -36,26 +51,19 @@ class Focus:
         self, axes: Sequence[Axis], box: Sequence[Span], windows: Sequence[Span], values: Floats
     ) -> None:
         self.axes, self.box, self.windows = axes, box, windows
-        self.points = [window.stretch(legendre(window.count)[0]) for window in windows]
-        bases: list[Floats | None] = []
-        log_weights = []
-        for axis, span, window, points in zip(axes, box, windows, self.points, strict=True):
-            if axis.prior.is_point:
-                bases.append(None)
-                log_weights.append(np.zeros(1))
-            else:
-                bases.append(chebyshev.interpolation(span, points))
-                widths = 0.5 * window.width * legendre(window.count)[1]
-                log_weights.append(np.log(widths) + axis.log_prior(points))
-        self.rule = Rule.product(bases, log_weights)
         self.free = [k for k, axis in enumerate(axes) if not axis.prior.is_point]
+        self.points = [window.stretch(legendre(window.count)[0]) for window in windows]
+        self._overhang: NDArray[np.float32] | None = None
+        self.rule = self._build_rule()
 
         joint = self.rule.log_joint(values[None])
         mode = np.unravel_index(joint.argmax(), joint.shape)[1:]
         self._lines = {
             k: joint[(0, *mode[:k], slice(None), *mode[k + 1 :])].copy() for k in self.free
         }
-        self.marginals = [marginal[0] for marginal in normalise(joint).marginals]
+        posterior = normalise(joint)
+        self._mass = posterior.mass[0]
+        self.marginals = [marginal[0] for marginal in posterior.marginals()]
         self._drops = {k: _drops(self.marginals[k]) for k in self.free}
         self._variances = {k: _variance(self.marginals[k]) for k in self.free}
 
@@ -64,41 +72,26 @@ class Focus:
         cls, axes: Sequence[Axis], box: Sequence[Span], windows: Sequence[Span], values: Floats
     ) -> "Focus":
         """Move the windows, from a first guess, until they suit the log likelihood `values`."""
-        focus = cls(axes, box, within(windows, box), values)
+        focus = cls(axes, box, within(windows, axes, box), values)
         for _ in range(_ROUNDS):
             windows = list(focus.windows)
             for k in focus.free:
                 windows[k] = focus._better_window(k)
-            windows = within(windows, box)
+            windows = within(windows, axes, box)
             if windows == focus.windows:
                 break
             focus = cls(axes, box, windows, values)
         return focus
 
-    def sd(self, k: int) -> float:
-        return 0.5 * self.windows[k].width * sqrt(max(0.0, self._variances[k]))
-
-    def beyond(self, k: int) -> tuple[float, float]:
-        """How far the posterior seems to go past the box's low and high end, if it presses there."""
-        window, span, (low, high) = self.windows[k], self.box[k], self.axes[k].bounds
-        points, drops, down, up = self.points[k].tolist(), self._drops[k], 0.0, 0.0
-        # A pile against the edge says little of where the peak is, so the step is then the box's.
-        if low < span.low == window.low and drops[0] < _PRESSED:
-            down = window.low - _better_end(window.low, window.low + span.width, points, drops)
-        if high > span.high == window.high and drops[-1] < _PRESSED:
-            other = window.high - span.width
-            up = _better_end(window.high, other, points[::-1], drops[::-1]) - window.high
-        return down, up
-
     def outgrown(self, posterior: Posterior) -> NDArray[np.bool_]:
         """For each trade, whether this rule no longer suits it."""
-        unfit = np.zeros(len(posterior.log_evidence), bool)
+        trades, marginals = len(posterior.mass), posterior.marginals()
+        unfit = np.zeros(trades, bool)
+        if self._overhang is not None:
+            by_rare = posterior.mass.reshape(trades, -1, self._overhang.size)
+            unfit |= (by_rare @ self._overhang.ravel()).sum(axis=1) > _OVERHANG_IN_USE
         for k in self.free:
-            marginal, window, (low, high) = (
-                posterior.marginals[k],
-                self.windows[k],
-                self.axes[k].bounds,
-            )
+            marginal, window, (low, high) = marginals[k], self.windows[k], self.axes[k].bounds
             if marginal.shape[1] == 1:
                 continue  # Summed out.
             density = marginal / legendre(window.count)[1]
@@ -110,26 +103,94 @@ class Focus:
             unfit |= _variance(marginal) < _SHARPENED * self._variances[k]
         return unfit
 
+    def spread(self, k: int) -> Spread:
+        window, span, (low, high) = self.windows[k], self.box[k], self.axes[k].bounds
+        if self.axes[k].base:
+            return self._sheared_spread(k)
+        points, drops, below, above = self.points[k].tolist(), self._drops.get(k, []), 0.0, 0.0
+        # A pile against the edge says little of where the peak is, so the step is then the box's.
+        if low < span.low == window.low and drops[0] < _PRESSED:
+            below = span.low - _better_end(span.low, span.high, points, drops)
+        if high > span.high == window.high and drops[-1] < _PRESSED:
+            above = _better_end(span.high, span.low, points[::-1], drops[::-1]) - span.high
+        return Spread(self.points[k], self.marginals[k], window.low, window.high, below, above)
+
+    def _sheared_spread(self, k: int) -> Spread:
+        span, points = self.box[k], self._sheared_points(k).T.ravel()
+        others = tuple(j for j in range(len(self.axes)) if j not in (k, k + 1))
+        mass = self._mass.sum(axis=others, dtype=float).ravel()
+        order = np.argsort(points)
+        points, mass = points[order], mass[order]
+        before = np.cumsum(mass)
+        tail = np.exp(-_PLACED - 2)
+        low, high = points[
+            np.minimum(np.searchsorted(before, [tail, before[-1] - tail]), len(mass) - 1)
+        ]
+        # The more mass there is outside, the further off the peak must be.
+        outside = mass[points < span.low].sum(), mass[points > span.high].sum()
+        below, above = (
+            span.width * min(1.0, 0.1 + sqrt(share)) * (share > _OVERHANG_PRESSED)
+            for share in outside
+        )
+        low, high = np.clip([low, high], span.low, span.high).tolist()
+        return Spread(points, mass, low, high, below, above)
+
+    def _sheared_points(self, k: int) -> Floats:
+        """Lane coordinates by (sigma0's point, this axis's point). sigma0's axis is the next."""
+        return self.axes[k].lane_coordinate(self.points[k], self.points[k + 1][:, None])
+
+    def _build_rule(self) -> Rule:
+        bases: list[Floats | None] = [None] * len(self.axes)
+        weights, penalty = [np.zeros(1)] * len(self.axes), 0.0
+        for k in self.free:
+            axis, span, window, points = self.axes[k], self.box[k], self.windows[k], self.points[k]
+            widths = 0.5 * window.width * legendre(window.count)[1]
+            weights[k] = np.log(widths) + axis.log_prior(points)
+            if axis.base:
+                points = self._sheared_points(k)
+                outside = np.maximum(0, np.maximum(span.low - points, points - span.high)).T
+                outside = outside.reshape(*outside.shape, *[1] * (len(self.axes) - k - 2))
+                penalty = _OVERHANG_SLOPE / span.width * outside
+                common = [
+                    w.count for a, w in zip(self.axes, self.windows, strict=True) if not a.rare
+                ]
+                self._overhang = np.broadcast_to(outside > 0, common).astype(np.float32)
+            bases[k] = chebyshev.interpolation(span, points)
+        return Rule(tuple(bases), reduce(np.add.outer, weights) - penalty)
+
     def _better_window(self, k: int) -> Span:
         """The same window if it will do."""
         window, points, drops = self.windows[k], self.points[k].tolist(), self._drops[k]
-        low = max(self.box[k].low, _better_end(window.low, window.high, points, drops))
-        high = min(
-            self.box[k].high, _better_end(window.high, window.low, points[::-1], drops[::-1])
-        )
+        lowest, highest = _limits(self.axes[k], self.box[k])
+        low = max(lowest, _better_end(window.low, window.high, points, drops))
+        high = min(highest, _better_end(window.high, window.low, points[::-1], drops[::-1]))
 
         # The log posterior is smooth even where the rule cannot resolve the posterior itself.
-        line = self._lines[k]
-        bend = np.abs(_second_difference(window.count) @ (line - np.log(legendre(window.count)[1])))
+        line = self._lines[k] - np.log(legendre(window.count)[1])
+        bend = np.abs(_second_difference(window.count) @ line)
         weights = np.exp(0.5 * (line[1:-1] - line[1:-1].max()))
         sharpness = sqrt(bend @ weights / weights.sum()) * (high - low) / window.width
-        needed = min(
-            _MOST,
-            max(_FEWEST + int(min(max(drops), _PLACED) / 4), np.pi * sharpness / _SPACING + 1),
-        )
+        for_slope = _FEWEST + int(min(max(drops), _PLACED) / 4)
+        needed = min(_MOST, max(for_slope, np.pi * sharpness / _SPACING + 1))
         if (low, high) == window[:2] and needed <= window.count <= 1.5 * needed + 1:
             return window
         return Span(low, high, ceil(needed))
+
+
+def within(windows: Sequence[Span], axes: Sequence[Axis], box: Sequence[Span]) -> list[Span]:
+    """The windows cut to the box, and thinned if together they have too many points."""
+    cut = []
+    for window, axis, span in zip(windows, axes, box, strict=True):
+        low, high = _limits(axis, span)
+        cut.append(Span(max(window.low, low), min(window.high, high), window.count))
+    while prod(window.count for window in cut) > _MOST_IN_ALL:
+        most = max(window.count for window in cut)
+        cut = [window._replace(count=min(window.count, most - 1)) for window in cut]
+    return cut
+
+
+def _limits(axis: Axis, span: Span) -> tuple[float, float]:
+    return axis.bounds if axis.base else (span.low, span.high)
 
 
 def _better_end(end: float, other_end: float, points: list[float], drops: list[float]) -> float:
@@ -146,18 +207,6 @@ def _better_end(end: float, other_end: float, points: list[float], drops: list[f
     near, far = sqrt(drops[inside]), sqrt(drops[inside - 1])
     share = (sqrt(_PLACED) - near) / (far - near)
     return points[inside] + share * (points[inside - 1] - points[inside])
-
-
-def within(windows: Sequence[Span], box: Sequence[Span]) -> list[Span]:
-    """The windows cut to the box, and thinned if together they have too many points."""
-    cut = [
-        Span(max(window.low, span.low), min(window.high, span.high), window.count)
-        for window, span in zip(windows, box, strict=True)
-    ]
-    while prod(window.count for window in cut) > _MOST_IN_ALL:
-        most = max(window.count for window in cut)
-        cut = [window._replace(count=min(window.count, most - 1)) for window in cut]
-    return cut
 
 
 def _drops(marginal: Floats) -> list[float]:

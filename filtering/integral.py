@@ -11,7 +11,7 @@ import numpy as np
 
 from . import chebyshev
 from .axes import Axis
-from .box import TOLERANCE, Review, whole_range
+from .box import Review, whole_range
 from .chebyshev import Span
 from .errors import Cancelled
 from .evidence import ERROR, Evidence
@@ -29,7 +29,7 @@ _BLOCK_POINTS = 1 << 17  # Of a rule, times trades: about what stays in cache.
 _REFIT_GROWTH = 1.5
 _MOST_MOVES, _MOST_LANES = 12, 800
 _LATE = 1.6  # Between refits, the error may grow to this many times the aim.
-_FEW_LANES, _MOST_SLACK, _KINKED_PATIENCE = 60, 3, 3.5
+_KINKED_PATIENCE = 4.0
 _FIRST_POINTS = 12
 
 
@@ -42,7 +42,7 @@ class Integral(Evidence):
         self._box: dict[Axis, Span] = {}
         self._windows: dict[Axis, Span] = {}
         self._probed: dict[Axis, Span] = {}
-        self._escapes, self._roughness = 0, 0.0
+        self._escapes, self._tolerance = 0, plan.tolerance
         self._rare_error = self._error_limit = 0.0
         self._best_copy = self._moved_at = 0
         super().__init__(plan)
@@ -59,8 +59,8 @@ class Integral(Evidence):
         grid = SparseGrid(tuple(s.count for s in spans), not any(a.prior.points for a in common))
         regions = [self._probed.get(axis, self._box[axis]) for axis in common]
         self._probes = Probes(common, spans, regions, grid)
-        values = [axis.value(chebyshev.nodes(span)) for axis, span in self._box.items()]
-        return Lanes(self._plan, self._axes, values, grid, self._probes.values)
+        points = [chebyshev.nodes(span) for span in self._box.values()]
+        return Lanes(self._plan, self._axes, points, grid, self._probes)
 
     def _segment_end(self, stop: int) -> int:
         # What is filtered past a move of the box is wasted.
@@ -89,13 +89,16 @@ class Integral(Evidence):
 
     def _rows_while_fit(self, segment: Segment, trades: slice, checked: bool = True) -> Floats:
         posterior = self._posterior(segment, trades)
-        error = self._probes.error(segment.of_copy(trades, self._best_copy))
+        probed = segment.of_copy(trades, self._best_copy)
+        error = self._probes.error(probed)
         unfit = self._focus.outgrown(posterior) | (error > self._error_limit)
         count = int(np.argmax(unfit)) if checked and unfit.any() else len(unfit)
         if not count:
             return np.empty((0, 4))
         rows = self._rows(segment, slice(trades.start, trades.start + count), posterior)
-        rows[:, ERROR] = np.hypot(error[:count], self._rare_error)
+        rows[:, ERROR] = np.hypot(
+            error, np.hypot(self._probes.correction_error(probed), self._rare_error)
+        )[:count]
         return rows
 
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
@@ -107,7 +110,7 @@ class Integral(Evidence):
                 self._probes.error(segment.of_copy(slice(row, row + 1), self._best_copy))[0]
             )
             review = Review(self._focus, values, probed)
-            aim = self._aim(trade, segment.lanes.per_copy)
+            aim = self._tolerance
             if moves and not review.pressed and segment.lanes.per_copy > _MOST_LANES:
                 # The surface is too rough for any sensible grid. The error is reported instead.
                 aim = max(aim, probed)
@@ -128,7 +131,7 @@ class Integral(Evidence):
             max(_LATE * aim, self._patience(trade + 1, 0) * aim, 1.3 * probed),
         )
         if self._plan.lattice.depth == DEPTHS[-1]:
-            self._roughness = aim  # It comes from trimming, so it never passes.
+            self._tolerance = aim  # It comes from trimming, so it never passes.
         self._refit_at = max(trade + 8, ceil(trade * _REFIT_GROWTH))
         if self._is_kinked and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
@@ -142,17 +145,11 @@ class Integral(Evidence):
         """
         return self._plan.background.levels > 1
 
-    def _aim(self, trade: int, lanes: int) -> float:
-        is_slack = self._is_kinked and trade != self._plan.last_trade
-        slack = min(_MOST_SLACK, max(1, lanes / _FEW_LANES)) if is_slack else 1
-        return max(self._roughness, TOLERANCE * slack)
-
     def _patience(self, trade: int, moves: int) -> float:
         """How many times its aim the error must be before the box moves for it."""
-        is_recent = trade < _REFIT_GROWTH * self._moved_at
-        if self._is_kinked and trade != self._plan.last_trade and is_recent:
-            return _KINKED_PATIENCE
-        return 1.5 if moves or self._is_kinked else 1.0
+        if self._is_kinked and trade != self._plan.last_trade:
+            return _KINKED_PATIENCE if trade < _REFIT_GROWTH * self._moved_at else 2.0
+        return 1.5 if moves else 1.0
 
     def _fit_rule(self, segment: Segment, row: int) -> Floats:
         """Returns the log likelihood that it was fitted to."""
@@ -160,8 +157,9 @@ class Integral(Evidence):
         self._best_copy = int(lanes.max(axis=1).argmax())
         values = segment.lanes.on_grid(lanes)
         guess = [
-            self._windows.get(axis) or span._replace(count=_FIRST_POINTS if span.width else 1)
-            for axis, span in self._box.items()
+            self._windows.get(axis)
+            or Span(*axis.bounds, 1 if axis.prior.is_point else _FIRST_POINTS)
+            for axis in self._axes
         ]
         self._focus = Focus.fit(self._axes, list(self._box.values()), guess, values)
         self._rule = self._focus.rule

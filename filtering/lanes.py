@@ -1,6 +1,7 @@
 """Lay a grid out as lanes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 from .axes import Axis
 from .history import FACTORS
 from .packs import pack_lanes
-from .plan import Plan
+from .plan import Lattice, Plan
 from .priors import Floats
+from .probes import Probes
 from .simd import WIDTH
 from .tensors import SparseGrid
 
@@ -19,48 +21,70 @@ from .tensors import SparseGrid
 class Lanes:
     """Each point of the rare axes is one *copy* of the packs of the other, common, axes.
 
-    A copy holds the points that `grid` keeps of the common axes, then any `extra` points.
+    A copy holds the points that `grid` keeps of the common axes, and then any probes. `points` are
+    in lane coordinates.
     """
 
     def __init__(
         self,
         plan: Plan,
         axes: Sequence[Axis],
-        values: Sequence[Floats],
+        points: Sequence[Floats],
         grid: SparseGrid,
-        extra: Mapping[str, Floats] | None = None,
+        probes: Probes | None = None,
     ) -> None:
         rare = sum(axis.rare for axis in axes)
-        self._grid, self._rare_shape = grid, tuple(len(points) for points in values[:rare])
+        self._grid, self._probes = grid, probes
+        self._rare_shape = tuple(len(along) for along in points[:rare])
         self.rare_columns = [FACTORS.index(axis.name) for axis in axes[:rare]]
         self.copies = prod(self._rare_shape)
+        rare_points = [along.reshape(-1, 1) for along in np.meshgrid(*points[:rare], indexing="ij")]
+
+        def packs_by_copy(common: Sequence[Floats], lattice: Lattice) -> list[list[Any]]:
+            # Each copy fills whole packs, so that its beliefs can be handed to another.
+            count = -(-len(common[0]) // WIDTH)
+            padded = np.minimum(np.arange(count * WIDTH), len(common[0]) - 1)
+            at = np.broadcast_arrays(*rare_points, *(along[padded] for along in common))
+            by_name = {
+                axis.name: (axis, along.ravel()) for axis, along in zip(axes, at, strict=True)
+            }
+            sigma0 = np.exp(by_name["sigma0"][1])
+            values = {
+                name: axis.lane_value(along, sigma0) for name, (axis, along) in by_name.items()
+            }
+            packs = pack_lanes(lattice, lane_table(plan, values))
+            return [packs[start : start + count] for start in range(0, len(packs), count)]
 
         place = np.unravel_index(grid.kept, grid.shape)
-        common = {
-            axis.name: np.concatenate([points[index], extra[axis.name] if extra else []])
-            for axis, points, index in zip(axes[rare:], values[rare:], place, strict=True)
-        }
-        self.per_copy = len(common["rho"])
-        self.packs_per_copy = -(-self.per_copy // WIDTH)
-        # Each copy fills whole packs, so that its beliefs can be handed to another.
-        padded = np.minimum(np.arange(self.packs_per_copy * WIDTH), self.per_copy - 1)
-        points = {name: np.tile(column[padded], self.copies) for name, column in common.items()}
-        for axis, column in zip(axes, np.meshgrid(*values[:rare], indexing="ij"), strict=False):
-            points[axis.name] = np.repeat(column, len(padded))
-        self.packs = pack_lanes(plan.lattice, lane_table(plan, points))
+        common = [along[index] for along, index in zip(points[rare:], place, strict=True)]
+        if probes:
+            common = [np.concatenate(both) for both in zip(common, probes.points, strict=True)]
+        copies = packs_by_copy(common, replace(plan.lattice, nodes_per_tick=plan.grid_nodes))
+        self.per_copy = len(common[0])
+        if probes and plan.grid_nodes != plan.lattice.nodes_per_tick:
+            finer = packs_by_copy(probes.points, plan.lattice)
+            copies = [packs + more for packs, more in zip(copies, finer, strict=True)]
+            self.per_copy = len(copies[0]) * WIDTH
+        self.packs_per_copy = len(copies[0])
+        self.packs = [pack for packs in copies for pack in packs]
 
-    def on_grid(self, values: NDArray[Any]) -> NDArray[Any]:
+    def on_grid(self, log_likelihood: Floats) -> Floats:
         """From (..., copy, lane) to (..., *grid). With one copy, the rare axes have length 1."""
-        *leading, copies, _ = values.shape
+        *leading, copies, _ = log_likelihood.shape
         rare = self._rare_shape if copies > 1 else (1,) * len(self._rare_shape)
-        filled = self._grid.fill(values[..., : len(self._grid.kept)])
-        return filled.reshape(*leading, *rare, *self._grid.shape)
+        kept = self._probes.corrected(log_likelihood) if self._probes else log_likelihood
+        return self._grid.fill(kept).reshape(*leading, *rare, *self._grid.shape)
+
+    def average(self, weights: NDArray[Any], *values: NDArray[Any]) -> list[Floats]:
+        """Each of `values`, by (trade, copy, lane), summed with weights by (trade, *grid)."""
+        kept = self._grid.on_kept(weights.reshape(len(weights), -1, *self._grid.shape))
+        return [np.einsum("tcl,tcl->t", kept, each[..., : kept.shape[-1]]) for each in values]
 
 
-def lane_table(plan: Plan, points: Mapping[str, Any]) -> dict[str, Any]:
+def lane_table(plan: Plan, values: Mapping[str, Any]) -> dict[str, Any]:
     """The table for `pack_lanes`, from parameters as their priors mean them."""
     effects = {
-        name: points.get(name, 0.0) * (points["sigma0"] if prior.relative else 1)
+        name: values.get(name, 0.0) * (values["sigma0"] if prior.relative else 1)
         for name, prior in plan.priors.effects.items()
     }
-    return {**plan.background._asdict(), **points, **effects}
+    return {**plan.background._asdict(), **values, **effects}

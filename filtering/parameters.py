@@ -33,7 +33,7 @@ class Parameters(ABC):
     @cached_property
     def _marginals(self) -> list[tuple[Floats, Floats]]:
         rule, points = self._weighted_points()
-        masses = rule.posterior(self.log_likelihood[None]).marginals
+        masses = rule.posterior(self.log_likelihood[None]).marginals()
         return [(at, mass[0]) for at, mass in zip(points, masses, strict=True)]
 
     def moments(self, k: int) -> tuple[float, float]:
@@ -109,7 +109,7 @@ class Continuous(Parameters):
         # A distribution function needs more points than a total does.
         windows = list(self._focus.windows)
         windows[k] = windows[k]._replace(count=2 * windows[k].count + 8)
-        fine = Focus(self.axes, self.box, within(windows, self.box), self.log_likelihood)
+        fine = Focus(self.axes, self.box, within(windows, self.axes, self.box), self.log_likelihood)
         unit, weights = legendre(fine.windows[k].count)
         density = np.polynomial.Legendre.fit(
             unit, fine.marginals[k] / weights, len(unit) - 1, [-1, 1]

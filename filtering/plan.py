@@ -1,7 +1,7 @@
 """The plan: settings with every automatic choice made. The filter reads nothing else."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,8 +65,10 @@ class Plan:
     background: Background
     evidence: str
     priors: Priors
-    rare: tuple[Factor, ...] = ("news",)
-    last_trade: int = -1  # Counted from 0. More may follow; accuracy is highest there.
+    rare: tuple[Factor, ...]
+    grid_nodes: int  # Per tick, for the grid's lanes. If below the lattice's, probes correct them.
+    tolerance: float  # Of interpolation, in log likelihood, where the posterior is.
+    last_trade: int  # Counted from 0. More may follow; accuracy is highest there.
     choices: tuple[Choice, ...] = field(default=(), compare=False)
 
     @property
@@ -90,21 +92,22 @@ class Plan:
 
     def axes(self, factors: Collection[Factor]) -> tuple[Axis, ...]:
         """A model's axes: rare ones first, and last those that change the window least."""
-        effects = [
-            Axis(
-                name,
-                prior,
-                "log",
-                shift=1.0 if prior.relative else self.sigma0.low,
-                rare=name in self.rare and not prior.is_point,
-            )
-            for name, prior in self.priors.effects.items()
-            if name in factors
-        ]
+        sigma0, effects = Axis("sigma0", self.sigma0, "log"), []
+        for name, prior in self.priors.effects.items():
+            if name in factors:
+                shift = 1.0 if prior.relative else self.sigma0.low
+                effects.append(
+                    Axis(name, prior, "log", shift, name in self.rare and not prior.is_point)
+                )
+        effects.sort(key=lambda axis: not axis.rare)
+        if effects and self.evidence == "integral" and not self.sigma0.is_point:
+            *others, last = effects
+            # Sheared lanes stray outside the prior, where another effect could cancel the volatility.
+            if not (last.rare or last.prior.is_point or any(a.prior.low < 0 for a in others)):
+                effects[-1] = replace(last, base=sigma0)
         return (
-            *(axis for axis in effects if axis.rare),
-            Axis("sigma0", self.sigma0, "log"),
-            *(axis for axis in effects if not axis.rare),
+            *effects,
+            sigma0,
             Axis("mu", self.priors.mu, "linear"),
             Axis("rho", self.rho, "logit"),
         )

@@ -24,6 +24,10 @@ from .trades import Trades
 
 MAX_MOVE = 50_000  # In ticks, from one trade to the next.
 FIRST_NODES = 3  # Per tick. A run refines it if its error calls for that.
+# A ladder of levels makes lanes dear and a second pass dearer. So its grid stays on FIRST_NODES,
+# and one pack on a lattice that is nearly always fine enough corrects it.
+_LADDER_NODES = 15
+_TOLERANCE, _LADDER_TOLERANCE = 0.02, 0.035
 _RARE = 0.25
 _TRIMMED = 0.03  # The log likelihood that trimming may lose.
 
@@ -72,16 +76,22 @@ def make_plan(
         choices.append(
             Choice("priors.rho", priors.rho, "wide enough for the noise in these prices")
         )
-    nodes = settings.grid.nodes_per_tick or FIRST_NODES
+    is_ladder = survey.background.levels > 1 and settings.grid.evidence == "integral"
+    nodes = settings.grid.nodes_per_tick or (_LADDER_NODES if is_ladder else FIRST_NODES)
     if settings.grid.nodes_per_tick is None:
-        choices.append(
-            Choice("grid.nodes_per_tick", nodes, "raised only if the error calls for it")
-        )
+        choices.append(Choice("grid.nodes_per_tick", nodes, "raised if the error calls for it"))
 
-    rare: tuple[Factor, ...] = tuple(f for f in priors.effects if trades.factors[f].mean() < _RARE)
-    lattice = replace(survey.lattice, nodes_per_tick=nodes)
-    evidence, last = settings.grid.evidence, len(trades) - 1
-    plan = Plan(lattice, survey.background, evidence, priors, rare, last, tuple(choices))
+    plan = Plan(
+        lattice=replace(survey.lattice, nodes_per_tick=nodes),
+        background=survey.background,
+        evidence=settings.grid.evidence,
+        priors=priors,
+        rare=tuple(factor for factor in priors.effects if trades.factors[factor].mean() < _RARE),
+        grid_nodes=min(nodes, FIRST_NODES) if is_ladder else nodes,
+        tolerance=_LADDER_TOLERANCE if is_ladder else _TOLERANCE,
+        last_trade=len(trades) - 1,
+        choices=tuple(choices),
+    )
     _check_rates(plan, float(trades.price.min()))
     return plan if plan.background.jump_chance else _deep_enough(plan, trades, survey, stopped)
 
@@ -190,7 +200,7 @@ def _check_rates(plan: Plan, lowest_price: float) -> None:
     low = plan.sigma0.low
     effects = plan.priors.effects.values()
     sigma = low + sum(min(0.0, e.low) * (low if e.relative else 1) for e in effects)
-    limit = sigma**2 * lowest_price * plan.lattice.nodes_per_tick / plan.lattice.tick
+    limit = sigma**2 * lowest_price * plan.grid_nodes / plan.lattice.tick
     if max(-plan.priors.mu.low, plan.priors.mu.high) > limit:
         raise InputError(
             f"priors.mu: a drift beyond ±{limit:.2g} gives negative rates on this lattice; narrow "

@@ -1,6 +1,12 @@
-"""Extra lanes between the Chebyshev nodes, which measure the interpolation's error outright."""
+"""One more pack of lanes, scattered between the Chebyshev nodes where the posterior is.
+
+They measure the interpolation's error outright. Where the grid runs on a coarser lattice than the
+plan's, they run on both, and a quadratic through the differences corrects the grid.
+"""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -8,32 +14,84 @@ from . import chebyshev
 from .axes import Axis
 from .chebyshev import Span
 from .priors import Floats
+from .simd import WIDTH
 from .tensors import SparseGrid
 
-_COUNT, _COUNTED = 10, 5
-# Multiples of irrational steps spread evenly in any number of dimensions.
-_STEPS = np.sqrt([2, 3, 7, 11, 13, 17, 19, 23])
+_COUNTED = WIDTH // 2
 
 
 class Probes:
-    """Their lanes follow the grid's, in every copy. The axes are the common ones."""
+    """The axes are the common ones. Log likelihoods hold the grid's lanes first, then the probes'."""
 
     def __init__(
         self, axes: Sequence[Axis], box: Sequence[Span], within: Sequence[Span], grid: SparseGrid
     ) -> None:
-        self.values: dict[str, Floats] = {}
-        self._log_prior, weights = np.zeros(_COUNT), np.ones((_COUNT, 1))
-        for axis, span, region, step in zip(axes, box, within, _STEPS, strict=False):
-            points = region.stretch(2 * (np.arange(1, _COUNT + 1) * step % 1) - 1)
-            self.values[axis.name] = axis.value(points)
-            self._log_prior += 0 if axis.prior.is_point else axis.log_prior(points)
+        self._kept = len(grid.kept)
+        # The drift hardly feels the lattice, and there are too few probes to spare it more terms.
+        curved = [k for k, axis in enumerate(axes) if within[k].width and axis.name != "mu"]
+        straight = [k for k, region in enumerate(within) if region.width and k not in curved]
+        units = np.zeros((len(axes), WIDTH))
+        units[curved + straight] = _design(len(curved), len(straight))
+        self.points = [region.stretch(unit) for region, unit in zip(within, units, strict=True)]
+        weights = np.ones((WIDTH, 1))
+        for span, points in zip(box, self.points, strict=True):
             along = chebyshev.interpolation(span, points)
-            weights = (weights[:, :, None] * along[:, None, :]).reshape(_COUNT, -1)
-        self._weights = grid.on_kept(weights)
+            weights = (weights[:, :, None] * along[:, None, :]).reshape(WIDTH, -1)
+        self._weights = grid.on_kept(weights.reshape(WIDTH, *grid.shape))
+
+        place = np.unravel_index(grid.kept, grid.shape)
+        nodes = [chebyshev.nodes(span)[index] for span, index in zip(box, place, strict=True)]
+        at_probes = _terms(units[curved + straight], len(curved))
+        scaled = [
+            (2 * nodes[k] - within[k].low - within[k].high) / within[k].width
+            for k in curved + straight
+        ]
+        at_nodes = _terms(np.reshape(scaled, (-1, self._kept)), len(curved))
+        fit = np.linalg.pinv(at_probes)
+        self._to_nodes, self._to_misses = at_nodes @ fit, np.eye(WIDTH) - at_probes @ fit
+        self._spare_probes = max(1, WIDTH - at_probes.shape[1])
+
+    def corrected(self, log_likelihood: Floats) -> Floats:
+        """The grid's lanes, by (..., lane), as on the plan's own lattice."""
+        on_grid, gain = log_likelihood[..., : self._kept], self._gain(log_likelihood)
+        return on_grid if gain is None else on_grid + (self._to_nodes @ gain)[..., 0]
 
     def error(self, log_likelihood: Floats) -> Floats:
-        """From values by (trade, lane): the r.m.s. miss at the probes nearest the posterior."""
-        on_grid, probed = log_likelihood[:, :-_COUNT], log_likelihood[:, -_COUNT:]
+        """From values by (trade, lane): the r.m.s. miss at the likeliest probes."""
+        on_grid, probed = np.split(log_likelihood[:, : self._kept + WIDTH], [self._kept], axis=1)
         misses = (self._weights @ on_grid[:, :, None])[:, :, 0] - probed
-        nearest = np.argsort(probed + self._log_prior, axis=1)[:, -_COUNTED:]
-        return np.sqrt(np.mean(np.take_along_axis(misses, nearest, axis=1) ** 2, axis=1))
+        likeliest = np.argsort(probed, axis=1)[:, -_COUNTED:]
+        return np.sqrt(np.mean(np.take_along_axis(misses, likeliest, axis=1) ** 2, axis=1))
+
+    def correction_error(self, log_likelihood: Floats) -> Floats | float:
+        gain = self._gain(log_likelihood)
+        if gain is None:
+            return 0.0
+        # The fit averages the misses, and so does the posterior: about half of their size is left.
+        return 0.5 * np.sqrt(((self._to_misses @ gain) ** 2).sum(axis=(1, 2)) / self._spare_probes)
+
+    def _gain(self, log_likelihood: Floats) -> Floats | None:
+        """What the finer lattice adds at each probe, as a column; None if it was not run."""
+        if log_likelihood.shape[-1] == self._kept + WIDTH:
+            return None
+        coarse = log_likelihood[..., self._kept : self._kept + WIDTH]
+        return (log_likelihood[..., -WIDTH:] - coarse)[..., None]
+
+
+def _terms(units: Floats, curved: int) -> Floats:
+    """By (..., point, term), from (..., axis, point): quadratic in the first axes, then linear."""
+    ones, rows = np.ones(units.shape[:-2] + units.shape[-1:]), list(np.moveaxis(units, -2, 0))
+    products = [a * b for a, b in combinations_with_replacement([ones, *rows[:curved]], 2)]
+    return np.stack(products + rows[curved:], axis=-1)
+
+
+@cache
+def _design(curved: int, straight: int) -> Floats:
+    """Points by (axis, probe) in [-1, 1]: of some Latin hypercubes, the best for fitting `_terms`.
+
+    A regular sequence would not do, as its points lie near a few planes.
+    """
+    levels = np.broadcast_to(np.linspace(-1, 1, WIDTH), (200, curved + straight, WIDTH))
+    designs = np.random.default_rng(0).permuted(levels, axis=2)
+    terms = _terms(designs, curved)
+    return designs[np.argmax(np.linalg.slogdet(terms.mT @ terms)[1])]

@@ -1,19 +1,27 @@
 """Stage 2: average the likelihood over the prior with a product rule, for many trades at once."""
 
 from dataclasses import dataclass
-from functools import reduce
-from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .priors import Floats
 from .tensors import along_axes
 
 
 class Posterior(NamedTuple):
-    log_evidence: Floats  # (trade,)
-    marginals: list[Floats]  # For each axis, (trade, point): the posterior's mass at the point.
+    log_evidence: Floats  # By trade.
+    mass: NDArray[np.float32]  # By (trade, *points). Each trade's sums to 1.
+
+    def marginals(self) -> list[Floats]:
+        """For each axis, the mass by (trade, point)."""
+        rest, marginals = self.mass, []
+        for points in self.mass.shape[1:]:
+            rest = rest.reshape(len(rest), points, -1)
+            marginals.append(rest.sum(axis=2).astype(np.float64))
+            rest = rest.sum(axis=1)
+        return marginals
 
 
 @dataclass(frozen=True)
@@ -23,17 +31,11 @@ class Rule:
     bases: tuple[Floats | None, ...]
     log_weights: Floats  # One axis per parameter.
 
-    @classmethod
-    def product(cls, bases: list[Floats | None], log_weights: list[Floats]) -> Self:
-        return cls(tuple(bases), reduce(np.add.outer, log_weights))
-
     def log_joint(self, log_likelihood: Floats) -> Floats:
-        """log(weight × likelihood) by (trade, *points), from values by (trade, *lanes)."""
+        """log(weight × likelihood) by (trade, *points), from values by (trade, *grid)."""
         values = along_axes(self.bases, log_likelihood)
-        if np.may_share_memory(values, log_likelihood):
-            return values + self.log_weights
-        values += self.log_weights
-        return values
+        is_own = not np.may_share_memory(values, log_likelihood)
+        return np.add(values, self.log_weights, out=values if is_own else None)
 
     def posterior(self, log_likelihood: Floats) -> Posterior:
         return normalise(self.log_joint(log_likelihood))
@@ -46,32 +48,19 @@ class Rule:
         summed = peak + np.log(np.exp(joint - peak).sum(axis=leading, keepdims=True))
         return type(self)((None,) * axes + self.bases[axes:], summed)
 
-    def expect(self, values: Floats, marginals: list[Floats]) -> Floats:
-        """The posterior mean of each of `values`, by (trade, which, *lanes).
-
-        It treats the parameters as independent, which is exact for a sum of one-parameter terms.
-        """
-        trades = len(values)
-        weights = np.ones((trades, 1))
-        for basis, marginal in zip(self.bases[::-1], marginals[::-1], strict=True):
-            on_lanes = marginal if basis is None else marginal @ basis
-            weights = (on_lanes[:, :, None] * weights[:, None, :]).reshape(trades, -1)
-        return (values.reshape(trades, -1, weights.shape[1]) @ weights[:, :, None])[:, :, 0]
+    def on_grid(self, mass: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Weights by (trade, *grid) that give the posterior mean of anything smooth on the grid."""
+        return along_axes(self.bases, mass, transposed=True)
 
 
 def normalise(log_joint: Floats) -> Posterior:
-    """Sum by (trade, *points). Overwrites its argument."""
-    trades, *shape = log_joint.shape
-    log_joint = log_joint.reshape(trades, -1)
-    peak = log_joint.max(axis=1)
-    log_joint -= peak[:, None]
-    # Single precision is ample for terms of a sum, and its exp is several times faster.
-    rest = np.maximum(log_joint, -80.0, dtype=np.float32, casting="same_kind")
-    np.exp(rest, out=rest)
-    marginals = []
-    for axis, points in enumerate(shape):
-        rest = rest.reshape(trades, points, prod(shape[axis + 1 :]))
-        marginals.append(rest.sum(axis=2))
-        rest = rest.sum(axis=1)
-    total = rest.astype(np.float64)
-    return Posterior(peak + np.log(total[:, 0]), [marginal / total for marginal in marginals])
+    """From logs by (trade, *points), which it overwrites."""
+    flat = log_joint.reshape(len(log_joint), -1)
+    peak = flat.max(axis=1)
+    flat -= peak[:, None]
+    # Single precision is ample for the terms of a sum, and its exp is several times faster.
+    mass = flat.astype(np.float32)
+    np.exp(np.maximum(mass, -50, out=mass), out=mass)
+    total = mass.sum(axis=1)
+    mass *= 1 / total[:, None]
+    return Posterior(peak + np.log(total, dtype=float), mass.reshape(log_joint.shape))

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from math import ceil, sqrt
+from math import ceil
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
 
-from .accuracy import assess
+from .accuracy import ORDER, Accuracy, assess
 from .cost import check_cost
 from .errors import InputError
 from .filter import Filter
@@ -71,11 +71,10 @@ def run_in_steps(
 
 def _refined(result: Result, settings: ModelSettings) -> Plan:
     """A plan that mends what is automatic and fell short; the same plan if there is none."""
-    plan = _with_wider_ranges(result, settings)
-    if plan == result.plan:
-        plan = _with_deeper_tails(result)
-    if plan == result.plan and settings.grid.nodes_per_tick is None:
-        plan = _with_finer_lattice(result)
+    plan, accuracy = _with_wider_ranges(result, settings), result.accuracy
+    assert accuracy is not None
+    if plan == result.plan and (accuracy.error > accuracy.goal).any():
+        plan = _with_less_error(plan, accuracy, settings)
     try:
         check_cost(result.trades, plan, settings.candidates)
     except InputError:
@@ -105,25 +104,29 @@ def _with_wider_ranges(result: Result, settings: ModelSettings) -> Plan:
     return plan
 
 
-def _with_deeper_tails(result: Result) -> Plan:
-    plan, accuracy = result.plan, result.accuracy
-    deeper = [depth for depth in DEPTHS if depth > plan.lattice.depth]
-    if not (accuracy and deeper and (accuracy.trimming > accuracy.goal / 3).any()):
-        return plan
-    return replace(plan, lattice=replace(plan.lattice, depth=deeper[0]))
+def _with_less_error(plan: Plan, accuracy: Accuracy, settings: ModelSettings) -> Plan:
+    lattice, goal, nodes = plan.lattice, accuracy.goal, plan.lattice.nodes_per_tick
+    deeper = [depth for depth in DEPTHS if depth > lattice.depth]
+    if (accuracy.trimming > goal / 3).any() and deeper:
+        return replace(plan, lattice=replace(lattice, depth=deeper[0]))
+    if (accuracy.trimming > goal).any():
+        return plan  # Nothing else would show.
 
-
-def _with_finer_lattice(result: Result) -> Plan:
-    plan, accuracy, nodes = result.plan, result.accuracy, result.plan.lattice.nodes_per_tick
-    assert accuracy is not None
-    room = accuracy.goal - accuracy.trimming - accuracy.interpolation
-    if (accuracy.error <= accuracy.goal).all() or room.min() <= 0:
+    is_corrected = plan.grid_nodes < nodes
+    has_points = any(prior and prior.points for _, prior in plan.priors)
+    if (accuracy.interpolation > 0.7 * goal).any() and not has_points:
+        plan = replace(
+            plan, tolerance=plan.tolerance / 2, grid_nodes=min(nodes, plan.grid_nodes + 2)
+        )
+    room = np.maximum(goal - accuracy.trimming - accuracy.interpolation, 0.3 * goal)
+    excess = (accuracy.lattice / room).max()
+    if settings.grid.nodes_per_tick or excess <= 1 or nodes >= _MOST_NODES:
         return plan
-    # The lattice's error falls as the square of its spacing; aim a little under the goal.
-    wanted = nodes * sqrt(1.3 * (accuracy.lattice / np.maximum(room, accuracy.goal / 3)).max())
-    finer = min(_MOST_NODES, max(nodes + 2, 2 * ceil((wanted - 1) / 2) + 1))
+    wanted = nodes * (1.4 * excess) ** (1 / ORDER)  # Aims a little under the goal.
+    finer = min(_MOST_NODES, ceil(wanted) | 1)
+    lattice = replace(lattice, nodes_per_tick=finer)
+    plan = replace(plan, lattice=lattice, grid_nodes=plan.grid_nodes if is_corrected else finer)
     reason = f"with {nodes}, the lattice's error in ln B was {accuracy.lattice.max():.2g}"
-    plan = replace(plan, lattice=replace(plan.lattice, nodes_per_tick=finer))
     return _noting(plan, Choice("grid.nodes_per_tick", finer, reason))
 
 

@@ -12,59 +12,67 @@ from . import chebyshev
 from .priors import Floats
 
 
-def along_axes(matrices: Sequence[Floats | None], values: NDArray[Any]) -> NDArray[Any]:
-    """Apply each matrix along its axis of `values`, counted from the end. None changes nothing.
+def along_axes(
+    matrices: Sequence[Floats | None], values: NDArray[Any], transposed: bool = False
+) -> NDArray[Any]:
+    """Apply each matrix along its axis of `values`, last axis first; or the transpose of all that.
 
-    The products are small, one for each leading index, so BLAS stays on this thread and a trade's
-    bits do not depend on its neighbours.
+    None changes nothing. A stack of matrices has one for each point of the next axis. The products
+    are small, one for each leading index, so BLAS stays on this thread and a trade's bits do not
+    depend on its neighbours.
     """
-    shape, after = list(values.shape), 1
+    shape = list(values.shape)
     first = len(shape) - len(matrices)
-    for axis in range(len(shape) - 1, first - 1, -1):
-        if (matrix := matrices[axis - first]) is not None and matrix.size > 1:
-            if after == 1:
-                values = values.reshape(-1, prod(shape[first:axis]), shape[axis]) @ matrix.T
-            else:
-                values = matrix @ values.reshape(-1, shape[axis], after)
-            shape[axis] = len(matrix)
-        after *= shape[axis]
+    for axis, matrix in list(enumerate(matrices, first))[:: 1 if transposed else -1]:
+        if matrix is None or matrix.size == 1:
+            continue
+        matrix = (matrix.mT if transposed else matrix).astype(values.dtype, copy=False)
+        size, after = shape[axis], prod(shape[axis + 1 :])
+        shape[axis] = matrix.shape[-2]
+        if matrix.ndim == 3:
+            blocks = values.reshape(-1, size, len(matrix), after // len(matrix))
+            values = np.empty((len(blocks), shape[axis], *blocks.shape[2:]), values.dtype)
+            np.matmul(matrix, blocks.swapaxes(1, 2), out=values.swapaxes(1, 2))
+        elif after == 1:
+            values = values.reshape(-1, prod(shape[first:axis]), size) @ matrix.T
+        else:
+            values = matrix @ values.reshape(-1, size, after)
     return values.reshape(shape)
 
 
 class SparseGrid:
     """The part of a Chebyshev product grid that fixes every term but those of high mixed order.
 
-    Such terms matter only in the box's corners, where the posterior is not. Unless `thinned`, it is
-    the whole grid, whose points may then be any.
+    Unless `thinned`, it is the whole grid, whose points may then be any.
     """
 
     def __init__(self, shape: tuple[int, ...], thinned: bool) -> None:
         self.shape = shape
         self._mask = np.ones(shape, bool)
-        self._differences = self._evaluations = None
+        self._differences = self._evaluations = ()
         if thinned:
-            ranks, differences, evaluations = zip(*map(_newton, shape), strict=True)
-            orders = [(rank / max(1, len(rank) - 1)) ** 2 for rank in ranks]
+            ranks, self._differences, self._evaluations = zip(*map(_newton, shape), strict=True)
+            orders = [rank / max(1, len(rank) - 1) for rank in ranks]
             self._mask = reduce(np.add.outer, orders) <= 1 + 1e-9
-            self._differences, self._evaluations = differences, evaluations
         self.kept = np.flatnonzero(self._mask)
 
-    def fill(self, values: NDArray[Any]) -> NDArray[Any]:
+    def fill(self, values: Floats) -> Floats:
         """From values by (..., kept point) to values by (..., *shape)."""
-        if self._differences is None or self._evaluations is None:
+        if not self._differences:
             return values.reshape(*values.shape[:-1], *self.shape)
         grid = np.zeros((*values.shape[:-1], self._mask.size))
         grid[..., self.kept] = values
         terms = along_axes(self._differences, grid.reshape(*values.shape[:-1], *self.shape))
         return along_axes(self._evaluations, terms * self._mask)
 
-    def on_kept(self, weights: Floats) -> Floats:
-        """The transpose of `fill`: weights by (row, kept point) that do what these do on the grid."""
-        if self._differences is None or self._evaluations is None:
-            return weights
-        terms = along_axes([m.T for m in self._evaluations], weights.reshape(-1, *self.shape))
-        grid = along_axes([m.T for m in self._differences], terms * self._mask)
-        return grid.reshape(len(weights), -1)[:, self.kept]
+    def on_kept(self, weights: NDArray[Any]) -> Floats:
+        """The transpose of `fill`: weights by (..., kept point) that do what these do."""
+        leading = weights.shape[: -len(self.shape)]
+        if not self._differences:
+            return weights.reshape(*leading, -1)
+        terms = along_axes(self._evaluations, weights.astype(float, copy=False), transposed=True)
+        grid = along_axes(self._differences, terms * self._mask, transposed=True)
+        return grid.reshape(*leading, -1)[..., self.kept]
 
 
 @cache

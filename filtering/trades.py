@@ -43,7 +43,7 @@ class Trades:
         factors: dict[Factor, Floats] = {name: np.zeros(len(prices)) for name in EFFECT_NAMES}
         if side is not None:
             signs = side_signs(side)
-            _require(signs != 0, "side", side, "is neither a buy nor a sell")
+            _require(np.abs(signs) == 1, "side", side, "is neither a buy nor a sell")
             factors["side"] = (signs > 0).astype(float)
         if news is not None:
             factors["news"] = _numbers(news, "news")
