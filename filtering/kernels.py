@@ -186,17 +186,27 @@ def _move_in_logs(
 ) -> None:
     """`_diffuse` and `_jump` with no underflow. The first two `taps` hold the rates up and down."""
     mass, taps, spare, moved = work.logs[0], work.logs[1], work.logs[2], work.log_moved[lane, level]
+    lowest, highest = old.size, 0
     for i in range(old.size):
         mass[i] = np.log(np.float64(work.mass[level, i, lane]))
-    taps[reach] = total = 0.0
-    for k in range(1, reach + 1):
-        ratio = np.float64(work.ratios[k, lane])
-        taps[reach + k] = taps[reach + k - 1] + np.log(work.taps[0, lane] * ratio)
-        taps[reach - k] = taps[reach - k + 1] + np.log(work.taps[1, lane] * ratio)
-        total = _log_add(total, _log_add(taps[reach + k], taps[reach - k]))
+        if mass[i] > -np.inf:
+            lowest, highest = min(lowest, i), i + 1
+    # This lane's taps end where even the pull of the noise leaves them negligible.
+    pull = -math.log(np.float64(law.parameters[RHO, lane])) / law.nodes
+    taps[reach] = total = best = 0.0
+    own = 0
+    while own < reach:
+        own += 1
+        ratio = np.float64(work.ratios[own, lane])
+        rise = taps[reach + own] = taps[reach + own - 1] + np.log(work.taps[0, lane] * ratio)
+        fall = taps[reach - own] = taps[reach - own + 1] + np.log(work.taps[1, lane] * ratio)
+        total = _log_add(total, _log_add(rise, fall))
+        best = max(best, max(rise, fall) + pull * own)
+        if max(rise, fall) + pull * own < best - law.depth - NEGLIGIBLE:
+            break
     for j in range(new.size):
         source = j + new.left - old.left
-        start, stop = max(0, source - reach), min(old.size, source + reach + 1)
+        start, stop = max(lowest, source - own), min(highest, source + own + 1)
         peak, terms = -np.inf, 0.0
         for i in range(start, stop):
             peak = max(peak, mass[i] + taps[reach + source - i])
@@ -296,7 +306,7 @@ def filter_pack(
     """
     parameters, nodes, depth, tiny = law.parameters, law.nodes, law.depth, law.tiny
     step, levels = law.near.shape[1] - 1, len(law.ladder)
-    least, deepest = math.exp(-depth), -math.log(tiny)
+    least, deepest, surprising = math.exp(-depth), -math.log(tiny), SURPRISE * tiny
     rho, chance = load(parameters, RHO), load(parameters, JUMP_CHANCE)
     jumps = largest(chance) > 0
     # A slope is how much a log chance falls from one node to the next.
@@ -333,7 +343,8 @@ def filter_pack(
             if levels > 1:
                 _change_level(work.mass, size, law)
 
-            in_logs = False
+            # If the price surprises some lanes, a second round redoes those in logs.
+            sums, in_logs = out[1, trade, pack], False
             while True:
                 for level in range(levels - 1, -1, -1):
                     scale = load(law.ladder[level], SCALE)
@@ -358,28 +369,29 @@ def filter_pack(
                         store(work.taps, 0, up)
                         store(work.taps, 1, down)
                         for lane in range(WIDTH):
-                            _move_in_logs(work, law, level, lane, reach, old, new)
-                        continue
+                            if not result[lane] > surprising:
+                                _move_in_logs(work, law, level, lane, reach, old, new)
                     moved = work.moved[level]
-                    normaliser = 1.0 / _transition_law(
-                        work.taps, work.ratios, up, down, reach, tiny
-                    )
-                    _diffuse(moved, work.mass[level], work.taps, normaliser, reach, old, new)
+                    law_sum = _transition_law(work.taps, work.ratios, up, down, reach, tiny)
+                    _diffuse(moved, work.mass[level], work.taps, 1.0 / law_sum, reach, old, new)
                     if jumps:
                         decay = load(law.ladder[level], JUMP_DECAY)
                         _jump(moved, work.spare, new.size, chance, decay, tiny)
-                if in_logs:
-                    total = splat(result, 1.0)
-                    for lane in range(WIDTH):
-                        result[lane] = _condition_in_logs(work, law, kind, lane, new)
-                    break
                 total = _condition(work, law, kind, new)
-                if all_above(total, SURPRISE * tiny):
-                    store(result, 0, total)
-                    for lane in range(WIDTH):
-                        result[lane] = math.log(result[lane])
+                if in_logs:
+                    break
+                store(result, 0, total)
+                if all_above(total, surprising):
                     break
                 in_logs = True
+
+            store(sums, 0, total)
+            for lane in range(WIDTH):
+                if in_logs and not result[lane] > surprising:
+                    result[lane], sums[lane] = _condition_in_logs(work, law, kind, lane, new), 1.0
+                else:
+                    result[lane] = math.log(sums[lane])
+            total = load(sums, 0)
 
         kept = _trim(work, new, total, least, tiny)
         first, size = price + kept.left, kept.size
