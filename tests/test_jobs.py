@@ -1,0 +1,130 @@
+"""Background jobs: sharing, cancelling, taking turns and failing."""
+
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from tickbayes.dashboard import jobs
+from tickbayes.dashboard.jobs import JobStore
+from tickbayes.data import SCENARIOS
+from tickbayes.filtering import Cancelled, compare
+
+SCENARIO = SCENARIOS["figure-4.1"]
+SETTINGS = SCENARIO.settings.replace(  # Little to integrate and nothing to refine, for speed.
+    grid={"nodes_per_tick": 5},
+    priors={"sigma0": {"low": 0.05, "high": 0.05}, "rho": {"low": 0.2, "high": 0.2}},
+)
+TAPE = SCENARIO.tape(SCENARIO.simulation.replace(trades=300, news_start=151, news_trades=30))
+TRADES = TAPE.trades
+OTHER = SETTINGS.replace(priors={"news": {"high": 1}})
+TOO_LARGE = SCENARIO.settings.replace(
+    grid={"evidence": "sum"}, priors={name: {"points": 2000} for name in ("sigma0", "rho", "side")}
+)
+PATIENCE = 120  # Seconds. Only a hang reaches it, though the kernels may have to compile.
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def done(job):
+    until(lambda: job.finished or job.error)
+    return job
+
+
+@pytest.fixture
+def store():
+    store = JobStore()
+    yield store
+    store.close()
+
+
+@pytest.fixture
+def stuck(monkeypatch):
+    """Makes runs wait until cancelled. The events say that one has started, and has stopped."""
+    started, cancelled = threading.Event(), threading.Event()
+
+    def run(trades, settings, stopped):
+        started.set()
+        until(stopped)
+        cancelled.set()
+        raise Cancelled
+        yield
+
+    monkeypatch.setattr(jobs, "run_in_steps", run)
+    return started, cancelled
+
+
+def test_a_job_gives_what_a_plain_run_gives(store):
+    job = done(store.subscribe(TRADES, SETTINGS))
+    expected = compare(TRADES, SETTINGS).curves.log_evidence
+    np.testing.assert_allclose(job.best.curves.log_evidence, expected, rtol=0, atol=1e-6)
+
+
+def test_tabs_share_a_job_and_it_outlives_the_first_to_leave(store):
+    job = store.subscribe(TRADES, SETTINGS)
+    assert store.subscribe(TRADES, SETTINGS) is job
+    store.release(job)
+    assert done(job).finished
+
+
+def test_a_finished_job_is_kept(store):
+    job = done(store.subscribe(TRADES, SETTINGS))
+    store.release(job)
+    assert store.subscribe(TRADES, SETTINGS) is job
+
+
+def test_a_job_that_nobody_wants_stops_and_is_not_kept(store, stuck):
+    started, cancelled = stuck
+    job = store.subscribe(TRADES, SETTINGS)
+    assert started.wait(PATIENCE)
+    store.release(job)
+    assert cancelled.wait(PATIENCE)
+    assert job.error is None
+    assert store.subscribe(TRADES, SETTINGS) is not job
+
+
+def test_closing_the_store_cancels_its_jobs(store, stuck):
+    started, cancelled = stuck
+    store.subscribe(TRADES, SETTINGS)
+    assert started.wait(PATIENCE)
+    store.close()
+    assert cancelled.is_set()
+
+
+def test_endless_jobs_do_not_starve_another(store, monkeypatch):
+    first_block = next(jobs.run_in_steps(TRADES, SETTINGS))
+
+    def endless(*_):
+        while True:
+            time.sleep(0.001)
+            yield first_block
+
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "run_in_steps", endless)
+        for high in (2, 3, 4):
+            store.subscribe(TRADES, SETTINGS.replace(priors={"news": {"high": high}}))
+    assert done(store.subscribe(TRADES, OTHER)).finished
+
+
+def test_a_grid_too_large_is_refused_before_any_trade(store):
+    job = done(store.subscribe(TRADES, TOO_LARGE))
+    assert "grid" in job.error
+    assert job.newest is None
+
+
+def test_a_failure_is_reported_and_the_same_run_can_be_tried_again(store, monkeypatch):
+    def broken(*_):
+        raise RuntimeError("out of order")
+        yield
+
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "run_in_steps", broken)
+        failed = done(store.subscribe(TRADES, SETTINGS))
+    assert "RuntimeError: out of order" in failed.error
+    assert done(store.subscribe(TRADES, SETTINGS)).finished
