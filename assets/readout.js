@@ -43,7 +43,14 @@ export function render({model, el}) {
   }
 
   // Tells the server that this browser has kept up, so that frames never pile up on the way.
-  const acknowledge = () => requestAnimationFrame(() => model.send_msg(model.frame))
+  let connected = true
+  const acknowledge = () => requestAnimationFrame(() => connected && model.send_msg(model.frame))
+  const [page] = Bokeh.documents
+  page.on_event("client_reconnected", () => { connected = true; draw() })
+  page.on_event("connection_lost", () => {
+    connected = false
+    verdict.textContent = "The server cannot be reached. Start it again, and reload this page."
+  })
   model.on("state", draw)
   model.on("frame", acknowledge)
   draw()

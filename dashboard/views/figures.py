@@ -155,7 +155,7 @@ def _mark_factor_axis(figure: Any) -> None:
     figure.yaxis.ticker = models.FixedTicker(ticks=sorted(labels))
     figure.yaxis.major_label_overrides = labels
     figure.yaxis.major_label_text_font_size = "10px"
-    figure.yaxis.major_label_policy = models.NoOverlap(min_distance=0)
+    figure.yaxis.major_label_policy = models.NoOverlap(min_distance=-5)  # Boxes have slack.
     figure.ygrid.visible = False
     marks = squeeze(np.log([STRONG, DECISIVE]))
     figure.hspan(y=[*marks, *-marks], line_color=_GREY, line_dash=[2, 3], level="underlay")
