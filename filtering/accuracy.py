@@ -63,7 +63,7 @@ class Accuracy:
             ]
         lattice, grid = ((part[pairs] / goal).max() for part in (self.lattice, self.interpolation))
         mend = "More nodes per tick" if lattice > grid else "More grid points"
-        return [*notes, f"{stated}. {mend} would lower it."]
+        return [*notes, f"{stated}, so these results are approximate. {mend} would help."]
 
 
 def assess(

@@ -40,8 +40,8 @@ class Review:
     more nodes would bring. It can be far off in size, so it is scaled to what the probes measured.
     """
 
-    def __init__(self, focus: Focus, values: Floats, probed: float) -> None:
-        self._axes, self._box, self._free, self._probed = focus.axes, focus.box, focus.free, probed
+    def __init__(self, focus: Focus, values: Floats, error: float) -> None:
+        self._axes, self._box, self._free, self.error = focus.axes, focus.box, focus.free, error
         self._spreads = [focus.spread(k) for k in range(values.ndim)]
         self._lines, self._weights, self._errors = {}, {}, {}
         nearness = [self._nearness(k) for k in range(values.ndim)]
@@ -50,7 +50,7 @@ class Review:
             self._weights[k] = reduce(np.multiply.outer, nearness[:k] + nearness[k + 1 :]).ravel()
             self._errors[k] = chebyshev.error_with(self._sizes(k, self._box[k]), values.shape[k])
         self._common = [k for k in self._free if not self._axes[k].rare]
-        self._scale = max(0.7, probed / (hypot(*(self._errors[k] for k in self._common)) + 1e-9))
+        self._scale = max(0.7, error / (hypot(*(self._errors[k] for k in self._common)) + 1e-9))
         self.rare_error = hypot(*(self._errors[k] for k in self._free if self._axes[k].rare))
         self.pressed = any(map(self._presses, self._free))
 
@@ -70,7 +70,7 @@ class Review:
         lanes, fewer = (prod(spans[k].count for k in self._common) for spans in (old, best))
         shrinks = any(best[k].width < old[k].width for k in self._common)
         saves = shrinks and fewer <= _WORTH_NARROWING * lanes and patience < 2
-        if saves or any(must_move(k, self._probed) for k in self._common):
+        if saves or any(must_move(k, self.error) for k in self._common):
             return best
         # A move along rare axes alone is cheap, as the trades before their first split are kept.
         moved = [k for k in self._free if self._axes[k].rare and must_move(k, self._errors[k])]
@@ -102,10 +102,12 @@ class Review:
             return span
         sizes = self._sizes(k, span) * _HEADROOM * (1 if axis.rare else min(3, self._scale))
         fewest, most = _fewest(axis), min(_MOST_NODES, old.count + 4)
-        if span == old:
+        if span == old and (axis.rare or self.error > tolerance):
             # What the axes do not explain is in the mixed terms, which need every axis to grow.
-            is_mixed = self._probed > tolerance and self._scale > 2 and not axis.rare
+            is_mixed = self.error > tolerance and self._scale > 2 and not axis.rare
             fewest = old.count + (is_mixed and axis.scale != "linear")
+        elif span == old:
+            fewest = max(fewest, old.count - 3)
         enough = (n for n in range(fewest, most) if chebyshev.error_with(sizes, n) < tolerance)
         return span._replace(count=next(enough, most))
 

@@ -19,7 +19,7 @@ from .focus import Focus
 from .lanes import Lanes
 from .packs import Runner
 from .parameters import Continuous, Parameters
-from .plan import DEPTHS, Plan
+from .plan import Plan
 from .priors import Floats
 from .probes import Probes
 from .surface import Segment
@@ -28,8 +28,9 @@ from .tensors import SparseGrid
 _BLOCK_POINTS = 1 << 17  # Of a rule, times trades: about what stays in cache.
 _REFIT_GROWTH = 1.5
 _MOST_MOVES, _MOST_LANES = 12, 800
-_LATE = 1.6  # Between refits, the error may grow to this many times the aim.
+_LATE = 1.6  # Between refits, the error may grow to this many times the tolerance.
 _KINKED_PATIENCE = 4.0
+_ROUGH = 0.25  # A smaller error is always worth more nodes.
 _FIRST_POINTS = 12
 
 
@@ -57,7 +58,7 @@ class Integral(Evidence):
         common = [axis for axis in self._axes if not axis.rare]
         spans = [self._box[axis] for axis in common]
         grid = SparseGrid(tuple(s.count for s in spans), not any(a.prior.points for a in common))
-        regions = [self._probed.get(axis, self._box[axis]) for axis in common]
+        regions = [self._probed.get(axis) or _middle(self._box[axis]) for axis in common]
         self._probes = Probes(common, spans, regions, grid)
         points = [chebyshev.nodes(span) for span in self._box.values()]
         return Lanes(self._plan, self._axes, points, grid, self._probes)
@@ -102,39 +103,45 @@ class Integral(Evidence):
         return rows
 
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
-        """Suit the box and the rule to one trade. If the box moves, gives that trade's new segment."""
-        trade = segment.start + row
+        """Suit the box and the rule to one trade. If the box moves, gives its new segment."""
+        trade, to_beat = segment.start + row, np.inf
         for moves in itertools.count():
-            values = self._fit_rule(segment, row)
-            probed = float(
-                self._probes.error(segment.of_copy(slice(row, row + 1), self._best_copy))[0]
-            )
-            review = Review(self._focus, values, probed)
-            aim = self._tolerance
-            if moves and not review.pressed and segment.lanes.per_copy > _MOST_LANES:
-                # The surface is too rough for any sensible grid. The error is reported instead.
-                aim = max(aim, probed)
-            patience = self._patience(trade, moves)
-            better = dict(zip(self._axes, review.box(aim, patience, self._escapes), strict=True))
-            if better == self._box or moves == _MOST_MOVES:
+            review = self._review(segment, row)
+            if (
+                moves
+                and not review.pressed
+                and (review.error > to_beat or segment.lanes.per_copy > _MOST_LANES)
+            ):
+                # More nodes do not help, as when trimming has roughened the surface. The error is
+                # reported instead, and the tolerance comes back down with it.
+                self._tolerance = max(self._tolerance, review.error)
+            elif not moves:
+                self._tolerance = max(self._plan.tolerance, min(self._tolerance, 2 * review.error))
+            better = review.box(self._tolerance, self._patience(trade, moves), self._escapes)
+            if better == list(self._box.values()) or moves == _MOST_MOVES:
                 break
-            self._escapes += review.pressed
-            only_rare = all(axis.rare for axis in better if better[axis] != self._box[axis])
-            if not only_rare:
-                self._moved_at = trade
-                self._probed = {a: review.bulk(k, better[a]) for k, a in enumerate(self._axes)}
-            self._box = better
-            before = self._surface.redo(self._lay_out(), runner, trade, only_rare)
-            (self._surface, segment), row = before.advance(runner, trade + 1), 0
-        self._rare_error, self._error_limit = (
-            review.rare_error,
-            max(_LATE * aim, self._patience(trade + 1, 0) * aim, 1.3 * probed),
-        )
-        if self._plan.lattice.depth == DEPTHS[-1]:
-            self._tolerance = aim  # It comes from trimming, so it never passes.
+            only_more_nodes = [span[:2] for span in better] == [s[:2] for s in self._box.values()]
+            to_beat = max(_ROUGH, 0.6 * review.error) if only_more_nodes else np.inf
+            segment, row = self._move(review, better, trade, runner), 0
+
+        self._rare_error = review.rare_error
+        late = max(_LATE, self._patience(trade + 1, 0))
+        self._error_limit = max(late * self._tolerance, 1.3 * review.error)
         self._refit_at = max(trade + 8, ceil(trade * _REFIT_GROWTH))
         if self._is_kinked and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
+        return segment
+
+    def _move(self, review: Review, spans: list[Span], trade: int, runner: Runner) -> Segment:
+        """Filter the trades so far again on another box. Gives the last one's segment."""
+        box = dict(zip(self._axes, spans, strict=True))
+        only_rare = all(axis.rare for axis in box if box[axis] != self._box[axis])
+        if not only_rare:
+            self._moved_at = trade
+            self._probed = {axis: review.bulk(k, box[axis]) for k, axis in enumerate(box)}
+        self._box, self._escapes = box, self._escapes + review.pressed
+        before = self._surface.redo(self._lay_out(), runner, trade, only_rare)
+        self._surface, segment = before.advance(runner, trade + 1)
         return segment
 
     @property
@@ -146,13 +153,13 @@ class Integral(Evidence):
         return self._plan.background.levels > 1
 
     def _patience(self, trade: int, moves: int) -> float:
-        """How many times its aim the error must be before the box moves for it."""
+        """How many times the tolerance the error must be before the box moves for it."""
         if self._is_kinked and trade != self._plan.last_trade:
             return _KINKED_PATIENCE if trade < _REFIT_GROWTH * self._moved_at else 2.0
         return 1.5 if moves else 1.0
 
-    def _fit_rule(self, segment: Segment, row: int) -> Floats:
-        """Returns the log likelihood that it was fitted to."""
+    def _review(self, segment: Segment, row: int) -> Review:
+        """Fit the rule to one trade, and see how well the box serves it."""
         lanes = segment.total(row)
         self._best_copy = int(lanes.max(axis=1).argmax())
         values = segment.lanes.on_grid(lanes)
@@ -164,4 +171,9 @@ class Integral(Evidence):
         self._focus = Focus.fit(self._axes, list(self._box.values()), guess, values)
         self._rule = self._focus.rule
         self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
-        return values
+        error = self._probes.error(lanes[self._best_copy, None])[0]
+        return Review(self._focus, values, float(error))
+
+
+def _middle(span: Span) -> Span:
+    return Span(span.low + 0.1 * span.width, span.high - 0.1 * span.width, 1)

@@ -33,6 +33,10 @@ class Probes:
         units = np.zeros((len(axes), WIDTH))
         units[curved + straight] = _design(len(curved), len(straight))
         self.points = [region.stretch(unit) for region, unit in zip(within, units, strict=True)]
+        for k, axis in enumerate(axes):
+            if axis.base:  # The corners of a sheared box lie outside the prior.
+                band = axis.lane_coordinate(np.array(axis.bounds)[:, None], self.points[k + 1])
+                self.points[k] = np.clip(np.clip(self.points[k], *band), *box[k][:2])
         weights = np.ones((WIDTH, 1))
         for span, points in zip(box, self.points, strict=True):
             along = chebyshev.interpolation(span, points)
@@ -41,13 +45,13 @@ class Probes:
 
         place = np.unravel_index(grid.kept, grid.shape)
         nodes = [chebyshev.nodes(span)[index] for span, index in zip(box, place, strict=True)]
-        at_probes = _terms(units[curved + straight], len(curved))
-        scaled = [
-            (2 * nodes[k] - within[k].low - within[k].high) / within[k].width
-            for k in curved + straight
-        ]
-        at_nodes = _terms(np.reshape(scaled, (-1, self._kept)), len(curved))
-        fit = np.linalg.pinv(at_probes)
+
+        def terms(at: Sequence[Floats]) -> Floats:
+            scaled = [(at[k] - within[k].low) / within[k].width - 0.5 for k in curved + straight]
+            return _terms(np.reshape(scaled, (-1, len(at[0]))), len(curved))
+
+        at_probes, at_nodes = terms(self.points), terms(nodes)
+        fit = np.linalg.pinv(at_probes, rtol=1e-3)
         self._to_nodes, self._to_misses = at_nodes @ fit, np.eye(WIDTH) - at_probes @ fit
         self._spare_probes = max(1, WIDTH - at_probes.shape[1])
 
@@ -58,8 +62,8 @@ class Probes:
 
     def error(self, log_likelihood: Floats) -> Floats:
         """From values by (trade, lane): the r.m.s. miss at the likeliest probes."""
-        on_grid, probed = np.split(log_likelihood[:, : self._kept + WIDTH], [self._kept], axis=1)
-        misses = (self._weights @ on_grid[:, :, None])[:, :, 0] - probed
+        probed = log_likelihood[:, self._kept : self._kept + WIDTH]
+        misses = (self._weights @ log_likelihood[:, : self._kept, None])[:, :, 0] - probed
         likeliest = np.argsort(probed, axis=1)[:, -_COUNTED:]
         return np.sqrt(np.mean(np.take_along_axis(misses, likeliest, axis=1) ** 2, axis=1))
 

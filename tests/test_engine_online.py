@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from itertools import count, pairwise
-from time import process_time
 from typing import NamedTuple
 
 import numpy as np
@@ -139,13 +138,12 @@ def test_an_update_can_be_cancelled_midway(whole, threads):
         Filter(whole.plan, threads=threads).update(TRADES, stopped=lambda: next(asked) > 20)
 
 
-def test_a_move_that_the_plan_never_saw_does_not_stall_the_filter():
+def test_a_move_that_the_plan_never_saw_ends_with_its_error_showing():
     moved = draw(0)[:165]
     moved.loc[157:, "price"] -= 76 * SIMULATION.tick
-    running, began = Filter(make_plan(TRADES, WIDE), threads=1), process_time()
-    # Without the move, these trades take a few hundredths of the time allowed.
-    result = running.update(moved, stopped=lambda: process_time() - began > 5)
-    assert np.isfinite(result.curves).all()
+    curves = Filter(make_plan(TRADES, WIDE), PAPER_CANDIDATES[:1]).update(moved).curves
+    assert np.isfinite(curves).all()
+    assert curves.error[:157].max() < 0.1 < curves.error[157:].max()
 
 
 def test_planning_can_be_cancelled_and_done_again():
