@@ -207,7 +207,8 @@ def test_a_prior_changes_on_the_fly(tab):
     tab.type("Low", "-1e-5")
     tab.refuses_nothing()
     tab.type("High", "1e-5")
-    expect(tab.legend).to_contain_text("M4 (news and side effects)25.0%")
+    # With next to no side effect, all four tie, up to the numerical error.
+    expect(tab.legend).to_contain_text(re.compile(r"side effects\)2[3-6]\.\d%"))
     tab.draws(300, 300)
     tab.is_at(300)
     tab.pick("Shape", "A point")
