@@ -40,7 +40,7 @@ class Accuracy:
 
     @property
     def error(self) -> Floats:
-        return self.lattice + self.trimming + self.interpolation
+        return np.hypot(self.lattice, self.interpolation) + self.trimming
 
     def notes(self, candidates: Sequence[Candidate]) -> list[str]:
         """Sentences about these candidates, whose names must be among `names`."""
@@ -59,7 +59,7 @@ class Accuracy:
             # Nothing bounds what was trimmed away, so no figure is given.
             return [
                 *notes,
-                "These results are only approximate: some moves are too large for a model without jumps.",
+                "These results are approximate: some moves are too large without jumps.",
             ]
         lattice, grid = ((part[pairs] / goal).max() for part in (self.lattice, self.interpolation))
         mend = "More nodes per tick" if lattice > grid else "More grid points"

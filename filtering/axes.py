@@ -14,8 +14,8 @@ class Axis:
     """An effect with a `base` (sigma0's axis) is *sheared*.
 
     Its lanes are then spaced in the log of the whole volatility while it acts. Sells speak of one
-    volatility and buys of another, so in those two the log likelihood is nearly a sum of two curves,
-    which few lanes determine. The prior and the rule stay in the effect's own coordinate.
+    volatility and buys of another, so in those two the log likelihood is nearly a sum of two
+    curves, which few lanes determine. The prior and the rule keep the effect's own coordinate.
     """
 
     name: str

@@ -126,7 +126,7 @@ class Review:
         nodes, (points, mass, *_) = chebyshev.nodes(self._box[k]), self._spreads[k]
         return np.bincount(
             np.searchsorted(0.5 * (nodes[1:] + nodes[:-1]), points), mass, len(nodes)
-        )
+        ).astype(float)
 
 
 def _fewest(axis: Axis) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from .errors import InputError
 from .plan import Plan, sum_points
 from .planning import realised_volatility
-from .settings import SECONDS_PER_YEAR, Candidate
+from .settings import SECONDS_PER_YEAR, Candidate, Factor
 from .simd import WIDTH
 from .trades import Trades
 
@@ -50,7 +50,7 @@ def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -
     likely = min(max(realised_volatility(trades, lattice), sigma0.low), sigma0.high)
     costs = []
     for factors in {candidate.factors for candidate in candidates}:
-        acting = [factor for factor in factors if trades.factors[factor].any()]
+        acting: list[Factor] = [factor for factor in factors if trades.factors[factor].any()]
         axes = plan.axes(acting)
         counts = [
             sum_points(a) if is_sum or a.prior.is_point else a.prior.points or _USUAL_NODES[a.name]

@@ -4,7 +4,6 @@ The lanes sit on a box (box.py) and the rule on windows inside it (focus.py). Bo
 every trade, and refitted at the first that they do not suit, using no later trade.
 """
 
-import itertools
 from math import ceil
 
 import numpy as np
@@ -104,8 +103,8 @@ class Integral(Evidence):
 
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
         """Suit the box and the rule to one trade. If the box moves, gives its new segment."""
-        trade, to_beat = segment.start + row, np.inf
-        for moves in itertools.count():
+        trade, to_beat, moves = segment.start + row, np.inf, 0
+        while True:
             review = self._review(segment, row)
             if (
                 moves
@@ -122,7 +121,7 @@ class Integral(Evidence):
                 break
             only_more_nodes = [span[:2] for span in better] == [s[:2] for s in self._box.values()]
             to_beat = max(_ROUGH, 0.6 * review.error) if only_more_nodes else np.inf
-            segment, row = self._move(review, better, trade, runner), 0
+            segment, row, moves = self._move(review, better, trade, runner), 0, moves + 1
 
         self._rare_error = review.rare_error
         late = max(_LATE, self._patience(trade + 1, 0))

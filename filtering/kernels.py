@@ -10,7 +10,7 @@ allocates: the caller lends the workspace, and is told when it is too small.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -28,7 +28,10 @@ MU, RHO, SIGMA0, JUMP_CHANCE, LEVEL_UP, LEVEL_DOWN, EFFECTS = range(7)
 # The rows of `PackLaw.ladder`: what multiplies sigma, P(jump of k + 1) / P(jump of k), P(level).
 SCALE, JUMP_DECAY, STATIONARY = range(3)
 
-_inner = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# No reference counts and no checks; and inner functions need no entry from Python.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_inner = njit(**_OPTIONS, **_INNER)
 
 
 class PackLaw(NamedTuple):
@@ -286,7 +289,7 @@ def _farthest(pack: Pack) -> int:
     return int(math.sqrt(largest(pack * pack)))
 
 
-@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+@njit(cache=True, nogil=True, **_OPTIONS)
 def filter_pack(
     work: Workspace,
     first: int,

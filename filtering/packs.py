@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -131,7 +131,9 @@ class Runner:
 def needs_compiling() -> bool:
     """Whether the first run will wait for numba, as no kernel newer than its source is cached."""
     edited = Path(kernels.__file__).stat().st_mtime
-    indexes = Path(kernels.filter_pack.stats.cache_path).glob("kernels.filter_pack-*.nbi")
+    indexes = Path(cast(Any, kernels.filter_pack).stats.cache_path).glob(
+        "kernels.filter_pack-*.nbi"
+    )
     return not any(index.stat().st_mtime >= edited for index in indexes)
 
 
@@ -149,13 +151,15 @@ def _workspace(levels: int, nodes: int, dtype: np.dtype[Any]) -> Workspace:
     ):
         if nodes * levels > MAX_NODES:
             raise InputError(
-                f"one step needs {nodes:,} lattice nodes, and the limit is {MAX_NODES // levels:,}: "
+                f"one step needs {nodes:,} lattice nodes; the limit is {MAX_NODES // levels:,}: "
                 "look for a stray price, or use a larger tick or a lower top for sigma0"
             )
         # Rows that are a whole number of pages apart would fight over the same cache lines.
         room = max(4096, 2 * nodes) // 64 * 64 + 69
         rows = aligned((2 * levels + 3, room), dtype)
         logs, log_moved = np.empty((3, room)), np.empty((WIDTH, levels, room))
-        work = Workspace(rows[:levels], rows[levels:-3], *rows[-3:], logs, log_moved)
+        work = Workspace(
+            rows[:levels], rows[levels:-3], rows[-3], rows[-2], rows[-1], logs, log_moved
+        )
         _local.work = work
     return work

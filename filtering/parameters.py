@@ -19,7 +19,7 @@ _INTERVAL = np.array([0.05, 0.95])
 
 @dataclass(frozen=True, eq=False)
 class Parameters(ABC):
-    """Points and moments are in the axes' coordinates; `summary` is in the parameters' own units."""
+    """Moments are in the axes' coordinates; `summary` is in the parameters' own units."""
 
     axes: Sequence[Axis]
     log_likelihood: Floats  # On the lanes.
@@ -59,7 +59,7 @@ class Parameters(ABC):
         return float(tilted.log_evidence[0] - normalise(joint).log_evidence[0])
 
     def piled_up(self, k: int) -> tuple[bool, bool]:
-        """Whether the posterior is pressed against the low and the high end of the prior's range."""
+        """Whether the posterior is pressed against the low and high end of the prior's range."""
         axis, (points, mass) = self.axes[k], self._marginals[k]
         # Judged where the prior is flat, so that an untouched prior is not taken for a pile.
         values, ends = axis.value(points), np.array([axis.prior.low, axis.prior.high])

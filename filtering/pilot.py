@@ -22,7 +22,7 @@ LEVELS = 5
 _WORTH_JUMPS, _WORTH_LEVELS = 8.0, 10.0
 _SAMPLE_BLOCKS, _BLOCK, _LARGEST_MOVES = 24, 250, 4
 _STEP, _LONGEST_STEP, _SETTLED, _ROUNDS = 0.02, 1.0, 0.5, 25
-# (start, low, high). sigma0's are multiples of the realised volatility, and an effect is 1 + itself.
+# (start, low, high). sigma0's are multiples of the realised volatility; an effect is 1 + itself.
 _SEARCH = {
     "sigma0": (0.8, 0.01, 5.0),
     "rho": (0.15, 0.001, 0.95),

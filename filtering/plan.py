@@ -102,7 +102,7 @@ class Plan:
         effects.sort(key=lambda axis: not axis.rare)
         if effects and self.evidence == "integral" and not self.sigma0.is_point:
             *others, last = effects
-            # Sheared lanes stray outside the prior, where another effect could cancel the volatility.
+            # Sheared lanes stray outside the prior, where another effect could cancel sigma.
             if not (last.rare or last.prior.is_point or any(a.prior.low < 0 for a in others)):
                 effects[-1] = replace(last, base=sigma0)
         return (

@@ -18,15 +18,15 @@ from .packs import Runner, pack_lanes
 from .pilot import fit_background
 from .plan import DEPTHS, Background, Choice, Lattice, Plan, in_ticks
 from .priors import Floats, Prior
-from .settings import SECONDS_PER_YEAR, Factor, Market, ModelSettings
+from .settings import SECONDS_PER_YEAR, Market, ModelSettings
 from .ticks import effective_tick, find_tick, is_fraction
 from .trades import Trades
 
 MAX_MOVE = 50_000  # In ticks, from one trade to the next.
-FIRST_NODES = 3  # Per tick. A run refines it if its error calls for that.
-# A ladder of levels makes lanes dear and a second pass dearer. So its grid stays on FIRST_NODES,
-# and one pack on a lattice that is nearly always fine enough corrects it.
-_LADDER_NODES = 15
+_FEWEST_NODES, _MOST_FIRST_NODES = 3, 9  # Per tick. A run refines it if its error calls for that.
+# A ladder of levels makes lanes dear and a second pass dearer. So its grid stays coarse, and one
+# pack corrects it on a lattice this many times finer, which is nearly always fine enough.
+_LADDER_REFINEMENT = 5
 _TOLERANCE, _LADDER_TOLERANCE = 0.02, 0.035
 _RARE = 0.25
 _TRIMMED = 0.03  # The log likelihood that trimming may lose.
@@ -77,9 +77,16 @@ def make_plan(
             Choice("priors.rho", priors.rho, "wide enough for the noise in these prices")
         )
     is_ladder = survey.background.levels > 1 and settings.grid.evidence == "integral"
-    nodes = settings.grid.nodes_per_tick or (_LADDER_NODES if is_ladder else FIRST_NODES)
+    coarse = survey.lattice.nodes_per_tick
+    nodes = settings.grid.nodes_per_tick or coarse * (_LADDER_REFINEMENT if is_ladder else 1)
     if settings.grid.nodes_per_tick is None:
-        choices.append(Choice("grid.nodes_per_tick", nodes, "raised if the error calls for it"))
+        choices.append(
+            Choice(
+                "grid.nodes_per_tick",
+                nodes,
+                "from the size of the moves, and raised if the error calls for it",
+            )
+        )
 
     plan = Plan(
         lattice=replace(survey.lattice, nodes_per_tick=nodes),
@@ -87,7 +94,7 @@ def make_plan(
         evidence=settings.grid.evidence,
         priors=priors,
         rare=tuple(factor for factor in priors.effects if trades.factors[factor].mean() < _RARE),
-        grid_nodes=min(nodes, FIRST_NODES) if is_ladder else nodes,
+        grid_nodes=min(nodes, coarse) if is_ladder else nodes,
         tolerance=_LADDER_TOLERANCE if is_ladder else _TOLERANCE,
         last_trade=len(trades) - 1,
         choices=tuple(choices),
@@ -106,7 +113,7 @@ def _deep_enough(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[[
     table = lane_table(
         plan, {k: min(max(v, prior.low), prior.high) for k, (v, prior) in likely.items()}
     )
-    history, coarse = History(plan.lattice), replace(plan.lattice, nodes_per_tick=FIRST_NODES)
+    history, coarse = History(plan.lattice), survey.lattice
     history.extend(trades)
     totals = (
         Runner(history, stopped).totals(pack_lanes(replace(coarse, depth=d), table))[0]
@@ -125,6 +132,11 @@ def two_digits(number: float) -> float:
 def _survey(trades: Trades, market: Market, stopped: Callable[[], bool]) -> Survey:
     lattice, choices = _lattice(trades, market)
     volatility = realised_volatility(trades, lattice)
+    # Where the value moves a small part of a tick from trade to trade, a node must be that small.
+    wait = np.nanmean(trades.waits(market.break_minutes)) / SECONDS_PER_YEAR
+    move = volatility * sqrt(wait) * float(np.median(trades.price)) / lattice.tick
+    nodes = min(max(_FEWEST_NODES, round(1 / move) | 1), _MOST_FIRST_NODES)
+    lattice = replace(lattice, nodes_per_tick=nodes)
     if market.is_papers:
         return Survey(lattice, Background(), volatility, 0.2, choices)
     pilot = fit_background(trades, lattice, market, volatility, stopped)
@@ -157,7 +169,7 @@ def _lattice(trades: Trades, market: Market) -> tuple[Lattice, tuple[Choice, ...
             choices.append(Choice(f"market.cluster_{kind}", chance, reason))
         chances.append(chance)
     odd, even = chances
-    return Lattice(tick, step, odd, even, market.break_minutes, FIRST_NODES), tuple(choices)
+    return Lattice(tick, step, odd, even, market.break_minutes, _FEWEST_NODES), tuple(choices)
 
 
 def realised_volatility(trades: Trades, lattice: Lattice) -> float:

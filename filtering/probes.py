@@ -21,7 +21,7 @@ _COUNTED = WIDTH // 2
 
 
 class Probes:
-    """The axes are the common ones. Log likelihoods hold the grid's lanes first, then the probes'."""
+    """The axes are the common ones. In a log likelihood, the probes follow the grid's lanes."""
 
     def __init__(
         self, axes: Sequence[Axis], box: Sequence[Span], within: Sequence[Span], grid: SparseGrid

@@ -72,7 +72,7 @@ class Result:
 
     @property
     def parameters(self) -> pd.DataFrame:
-        """Each parameter's posterior `mean` and 90% interval (`low`, `high`) after the last trade."""
+        """Each parameter's `mean` and 90% interval (`low`, `high`) after the last trade."""
         rows = {
             (candidate.name, axis.name): posterior.summary(k)
             for candidate, posterior in zip(self.candidates, self.posteriors, strict=True)
@@ -108,7 +108,7 @@ class Result:
         if outside := [row for row in rows if row not in self._index]:
             raise InputError(f"there is no trade {outside[0]} in this result")
         evidence, probability = self.log_evidence.loc[rows], self.probability.loc[rows]
-        names = list(evidence)
+        names = [candidate.name for candidate in self.candidates]
         pairs = [
             (k, j)
             for k in range(len(names))[::-1]

@@ -21,7 +21,7 @@ from .trades import Trades
 
 _BLOCK_SECONDS = 0.15
 _PASSES = 5
-_MOST_NODES = 45
+_MOST_NODES = 99
 
 
 def compare(trades: Trades | pd.DataFrame, settings: ModelSettings | None = None) -> Result:
@@ -114,11 +114,11 @@ def _with_less_error(plan: Plan, accuracy: Accuracy, settings: ModelSettings) ->
 
     is_corrected = plan.grid_nodes < nodes
     has_points = any(prior and prior.points for _, prior in plan.priors)
-    if (accuracy.interpolation > 0.7 * goal).any() and not has_points:
+    if (accuracy.interpolation > 0.8 * goal).any() and not has_points:
         plan = replace(
             plan, tolerance=plan.tolerance / 2, grid_nodes=min(nodes, plan.grid_nodes + 2)
         )
-    room = np.maximum(goal - accuracy.trimming - accuracy.interpolation, 0.3 * goal)
+    room = np.sqrt(np.maximum(goal**2 - accuracy.interpolation**2, 0.25 * goal**2))
     excess = (accuracy.lattice / room).max()
     if settings.grid.nodes_per_tick or excess <= 1 or nodes >= _MOST_NODES:
         return plan

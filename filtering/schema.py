@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from .errors import InputError
 
+_Made = TypeVar("_Made")
+
 
 class _Checked(type(BaseModel)):
     # Only direct calls pass through here, so a nested error keeps its full path.
-    def __call__(cls, /, **fields: Any) -> Any:
+    def __call__(cls: type[_Made], /, **fields: Any) -> _Made:
         try:
-            return super().__call__(**fields)
+            return type.__call__(cls, **fields)
         except ValidationError as error:
             raise InputError(_explain(error)) from None
 

@@ -107,11 +107,13 @@ class Candidate(Schema):
     @property
     def meaning(self) -> str:
         """Such as "news: information effect"."""
-        if not self.factors:
-            return "constant volatility"
-        if len(self.factors) > 1:
-            return " and ".join(self.factors) + " effects"
-        return f"{self.factors[0]}: {EFFECT_NAMES[self.factors[0]]} effect"
+        match self.factors:
+            case ():
+                return "constant volatility"
+            case (factor,):
+                return f"{factor}: {EFFECT_NAMES[factor]} effect"
+            case _:
+                return " and ".join(self.factors) + " effects"
 
     @property
     def label(self) -> str:

@@ -123,12 +123,13 @@ def _store(builder: Any, packs: Any, index: Any, pack: Any) -> None:
     builder.store(pack, builder.gep(packs, [index]), align=4)
 
 
-for _operator, _instruction in (
+_ARITHMETIC: Any = (
     (operator.add, ir.IRBuilder.fadd),
     (operator.sub, ir.IRBuilder.fsub),
     (operator.mul, ir.IRBuilder.fmul),
     (operator.truediv, ir.IRBuilder.fdiv),
-):
+)
+for _operator, _instruction in _ARITHMETIC:
     for _takes in ((_PackType, _PackType), (_PackType, types.Float), (types.Float, _PackType)):
         # "contract" lets a * b + c become one instruction.
         _define(_operator, _takes, partial(_instruction, flags=("contract",)))

@@ -87,4 +87,4 @@ def _newton(count: int) -> tuple[NDArray[np.intp], Floats, Floats]:
         node = np.argmax(np.abs(basis).round(9)) if order else count // 2
         rank[node], evaluation[:, node] = order, basis
         basis = basis * (nodes - nodes[node])
-    return rank, np.linalg.inv(evaluation), evaluation
+    return rank, np.linalg.inv(evaluation).astype(float), evaluation

@@ -79,7 +79,7 @@ def verdict(
             lead += f", counting {names}, which these trades cannot tell from it"
 
     rival = members[order[len(tied)]][0]
-    log_factor, other = log_evidence[leader] - log_evidence[rival], candidates[rival].name
+    log_factor, other = float(log_evidence[leader] - log_evidence[rival]), candidates[rival].name
     factor = f"Bayes factor {format_factor(log_factor)}"
     if log_factor < 1e-9:
         return f"{lead}, but only by prior weight ({factor} against {other})."

@@ -19,7 +19,8 @@ def doubled(plan, posterior):
         if not axis.prior.is_point
     }
     lattice = replace(plan.lattice, nodes_per_tick=2 * plan.lattice.nodes_per_tick + 1)
-    return replace(plan, lattice=lattice, priors=plan.priors.replace(**points))
+    priors = plan.priors.replace(**points)
+    return replace(plan, lattice=lattice, grid_nodes=2 * plan.grid_nodes + 1, priors=priors)
 
 
 def refine(title, trades):
