@@ -140,16 +140,50 @@ def _diffuse(
 
 
 @_inner
-def _jump(moved: Packs, spare: Packs, size: int, chance: Pack, decay: Pack, tiny: float) -> None:
+def _beyond(
+    mass: Packs,
+    taps: Packs,
+    decay: Pack,
+    reach: int,
+    old: Window,
+    edge: int,
+    side: int,
+    tiny: float,
+) -> Pack:
+    """What diffuses to `edge` or past it on one side (-1 or 1), less `decay` for each node past.
+
+    That is all that a jump needs to know of the nodes outside the window.
+    """
+    total = carried = splat(taps, 0.0)
+    nearest = side * (edge - old.left) - (old.size - 1 if side > 0 else 0)
+    for distance in range(reach, nearest - 1, -1):
+        carried = flush(carried * decay, tiny)
+        if distance >= -reach:
+            carried = carried + load(taps, reach + STRIDE + side * distance)
+        if distance < nearest + old.size:
+            total = total + load(mass, edge - side * distance - old.left) * carried
+    return total
+
+
+@_inner
+def _jump(
+    moved: Packs,
+    spare: Packs,
+    size: int,
+    chance: Pack,
+    decay: Pack,
+    outside: tuple[Pack, Pack],
+    tiny: float,
+) -> None:
     """With this chance, a jump of k nodes with P(k) ∝ decay^|k|: one recursion each way."""
     jumped = chance * (1.0 - decay) / (1.0 + decay)
     stayed = 1.0 - chance - jumped  # Both recursions count k = 0.
     normal = tiny * tiny  # Keeps them clear of denormals; `_condition` flushes it away.
-    carried = splat(moved, 0.0)
+    carried = outside[0]
     for j in range(size):
         carried = carried * decay + (load(moved, j) + normal)
         store(spare, j, carried)
-    carried = splat(moved, 0.0)
+    carried = outside[1]
     for j in range(size - 1, -1, -1):
         here = load(moved, j)
         carried = carried * decay + (here + normal)
@@ -315,13 +349,13 @@ def filter_pack(
     # A slope is how much a log chance falls from one node to the next.
     gentlest, steepest = -math.log(largest(rho)) / nodes, math.log(largest(1.0 / rho)) / nodes
     jump_slope = -math.log(largest(load(law.ladder[-1], JUMP_DECAY))) if jumps else np.inf
-    noise_reach = int(depth / gentlest) + nodes * (step + 1)
     landing_reach = int(depth / (gentlest + jump_slope)) + 2 * nodes
     mean, _ = _moments(work.mass, size)
 
     for trade in range(len(ticks)):
         price, result = ticks[trade] * nodes, out[0, trade, pack]
         kind = 0 if ticks[trade] % step else 2 - ticks[trade] // step % 2
+        noise_reach = int(depth / gentlest) + nodes * (step + 1 if kind else 2)
         if years[trade] < 0:
             new = Window(-noise_reach, 2 * noise_reach + 1)
             if new.size + 4 * STRIDE > len(work.spare):
@@ -358,7 +392,7 @@ def filter_pack(
                     pulled = int(min(miss + size, variance * math.exp(steepest))) if in_logs else 0
                     reach = drifted + pulled + _reach(variance + pulled, tail)
                     if level == levels - 1:  # The top level moves furthest, and sets the window.
-                        margin = miss + noise_reach + int(depth / jump_slope)
+                        margin = miss + noise_reach + (int(depth / jump_slope) if in_logs else 0)
                         left = max(old.left - reach, -margin)
                         right = min(old.left + size + reach, margin)
                         if jumps:
@@ -374,12 +408,16 @@ def filter_pack(
                         for lane in range(WIDTH):
                             if not result[lane] > surprising:
                                 _move_in_logs(work, law, level, lane, reach, old, new)
-                    moved = work.moved[level]
+                    mass, moved = work.mass[level], work.moved[level]
                     law_sum = _transition_law(work.taps, work.ratios, up, down, reach, tiny)
-                    _diffuse(moved, work.mass[level], work.taps, 1.0 / law_sum, reach, old, new)
+                    _diffuse(moved, mass, work.taps, 1.0 / law_sum, reach, old, new)
                     if jumps:
                         decay = load(law.ladder[level], JUMP_DECAY)
-                        _jump(moved, work.spare, new.size, chance, decay, tiny)
+                        low, high = new.left - 1, new.left + new.size
+                        below = _beyond(mass, work.taps, decay, reach, old, low, -1, tiny)
+                        above = _beyond(mass, work.taps, decay, reach, old, high, 1, tiny)
+                        outside = below / law_sum, above / law_sum
+                        _jump(moved, work.spare, new.size, chance, decay, outside, tiny)
                 total = _condition(work, law, kind, new)
                 if in_logs:
                     break

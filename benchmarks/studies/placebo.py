@@ -7,17 +7,19 @@ from math import log
 import numpy as np
 import pandas as pd
 
-from tickbayes.filtering import PAPER_CANDIDATES, ModelSettings, compare
+from tickbayes.filtering import PAPER_CANDIDATES, ModelSettings, compare, make_plan
 
 from .days import DAYS, chosen, describe, load
 from .study import Finding, share_finding
 
 M1, M2, M3, _ = PAPER_CANDIDATES
 DECISIVE = log(150)
+MARGIN = 4  # In ln B. The study reports how much of it the finer lattice used.
 
 
-def last_log_factor(trades, candidate):
-    result = compare(trades, ModelSettings(candidates=(M1, candidate)))
+def last_log_factor(trades, candidate, nodes=None):
+    settings = ModelSettings(candidates=(M1, candidate), grid={"nodes_per_tick": nodes})
+    result = compare(trades, settings)
     return result.log_bayes_factor(candidate.name, "M1").iloc[-1]
 
 
@@ -39,7 +41,10 @@ def shuffled_sides(options):
 
 
 def with_news_at(folder, first, name, time):
-    return last_log_factor(load(folder, name, time, first), M2)
+    """ln B21 on the plan's first lattice, and with default settings unless it is far from 150."""
+    trades = load(folder, name, time, first)
+    screened = last_log_factor(trades, M2, make_plan(trades).grid_nodes)
+    return screened, last_log_factor(trades, M2) if screened > DECISIVE - MARGIN else screened
 
 
 def made_up_periods(options, name):
@@ -56,7 +61,7 @@ def made_up_news(options):
         # Counted across the days, so that a subset falls at different times in each.
         periods = every[options.every // 2 :: options.every]
         run = partial(with_news_at, options.data, options.trades)
-        found = np.array(list(options.map(run, *zip(*periods, strict=True))))
+        screened, found = np.array(list(options.map(run, *zip(*periods, strict=True)))).T
         finding = share_finding(
             f"Made-up news in {describe(options, names)}, {len(periods)} of the {len(every)} "
             "periods: B21 ends above 150",
@@ -66,7 +71,11 @@ def made_up_news(options):
         )
         worst = np.argsort(-found)[: max(1, (found > DECISIVE).sum())]
         listed = ", ".join(f"{found[k]:.1f} ({' '.join(periods[k])})" for k in worst)
-        yield finding._replace(measured=f"{finding.measured}; highest ln B21 {listed}")
+        again = (
+            f"{(screened > DECISIVE - MARGIN).sum()} were within {MARGIN} of it on the first "
+            f"lattice and were run in full, which added at most {(found - screened).max():.1f}"
+        )
+        yield finding._replace(measured=f"{finding.measured}; highest ln B21 {listed}; {again}")
 
 
 def real_news(options):
