@@ -17,6 +17,7 @@ from .packs import Runner, available_cores, pack_lanes
 from .parameters import Parameters
 from .plan import DEPTHS, Lattice, Plan
 from .priors import Floats
+from .remarks import about_posterior, about_trades
 from .settings import Candidate
 from .trades import Trades
 
@@ -37,6 +38,7 @@ class Accuracy:
     interpolation: Floats
     goal: Floats
     remarks: tuple[tuple[str, ...], ...]  # For each candidate.
+    general: tuple[str, ...]
 
     @property
     def error(self) -> Floats:
@@ -45,7 +47,10 @@ class Accuracy:
     def notes(self, candidates: Sequence[Candidate]) -> list[str]:
         """Sentences about these candidates, whose names must be among `names`."""
         chosen = [self.names.index(candidate.name) for candidate in candidates]
-        notes = list(dict.fromkeys(remark for k in chosen for remark in self.remarks[k]))
+        notes = list(self.general)
+        for remark in dict.fromkeys(remark for k in chosen for remark in self.remarks[k]):
+            names = " and ".join(self.names[k] for k in chosen if remark in self.remarks[k])
+            notes.append(f"In {names}, {remark}")
         pairs = np.ix_(chosen, chosen)
         error, goal = self.error[pairs], self.goal[pairs]
         if not error.any():
@@ -62,7 +67,7 @@ class Accuracy:
                 "These results are approximate: some moves are too large without jumps.",
             ]
         lattice, grid = ((part[pairs] / goal).max() for part in (self.lattice, self.interpolation))
-        mend = "More nodes per tick" if lattice > grid else "More grid points"
+        mend = "More nodes per tick" if lattice > grid else "More points, or narrower priors,"
         return [*notes, f"{stated}, so these results are approximate. {mend} would help."]
 
 
@@ -112,7 +117,8 @@ def assess(
         trimming=change_in_factors(deeper - present),
         interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
         goal=np.maximum(GOAL, RELATIVE_GOAL * np.abs(log_evidence[:, None] - log_evidence)),
-        remarks=tuple(_remarks(posterior) for posterior in posteriors),
+        remarks=tuple(about_posterior(posterior) for posterior in posteriors),
+        general=about_trades(trades, plan),
     )
 
 
@@ -127,25 +133,6 @@ def _change_in_evidence(model: Parameters, stencil: Floats, change: Floats) -> f
     steps = stencil[1:] - stencil[0]
     slopes = (change[1:] - change[0]) / (steps**2).sum(axis=1) @ steps
     return change[0] + model.gain(slopes)
-
-
-def _remarks(model: Parameters) -> tuple[str, ...]:
-    remarks = []
-    for k, axis in enumerate(model.axes):
-        ends = {"low": axis.prior.low, "high": axis.prior.high}
-        for (end, value), piled in zip(ends.items(), model.piled_up(k), strict=True):
-            is_natural = value == 0 or (axis.name == "rho" and value <= 1e-3)
-            if piled and not is_natural:
-                remarks.append(
-                    f"The posterior of {axis.name} piles up at the {end} end of its prior "
-                    f"({value:g}); the trades would go further."
-                )
-    if model.is_coarse():
-        remarks.append(
-            "The posterior is narrower than the sum's grid, so the Bayes factors depend on where "
-            "its points happen to fall; the integral does not."
-        )
-    return tuple(remarks)
 
 
 def _round_up(error: float) -> str:

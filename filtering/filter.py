@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import ThreadpoolController
 
 from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE, Evidence, GridSum
 from .history import History
@@ -19,6 +21,12 @@ from .trades import Trades
 
 Model = frozenset[Factor]
 _WORTH_THREADS = 64  # Trades in one update.
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Its own threads would only spin against the filter's."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 class Filter:
@@ -74,6 +82,7 @@ class Filter:
         cuts = sorted({start, self.position, *(t for t in first_active.values() if t > start)})
         # Models wait for packs, so the two cannot share a pool.
         with (
+            _blas().limit(limits=1),
             ThreadPoolExecutor(self._threads) as models,
             ThreadPoolExecutor(self._threads) as packs,
         ):

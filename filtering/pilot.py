@@ -21,15 +21,16 @@ LEVELS = 5
 # The gain in log likelihood that a part must bring. Chance brings it about once in 3,000 files.
 _WORTH_JUMPS, _WORTH_LEVELS = 8.0, 10.0
 _SAMPLE_BLOCKS, _BLOCK, _LARGEST_MOVES = 24, 250, 4
+_HUGE = 12  # Times the mean jump.
 _STEP, _LONGEST_STEP, _SETTLED, _ROUNDS = 0.02, 1.0, 0.5, 25
 # (start, low, high). sigma0's are multiples of the realised volatility; an effect is 1 + itself.
 _SEARCH = {
     "sigma0": (0.8, 0.01, 5.0),
     "rho": (0.15, 0.001, 0.95),
     "side": (1.0, 0.2, 5.0),
-    "news": (1.5, 0.5, 20.0),
+    "news": (1.5, 0.5, 6.0),
     "jump_chance": (0.1, 1e-4, 0.9),
-    "jump_ticks": (1.5, 0.05, 200.0),
+    "jump_ticks": (1.5, 0.05, 1000.0),
     "level_ratio": (2.0, 1.2, 2.5),
     "level_up": (0.02, 0.002, 0.1),
     "level_down": (0.03, 0.002, 0.1),
@@ -75,6 +76,12 @@ def fit_background(
 
     jumps, levels, choices = market.jumps is not False, market.levels or LEVELS, []
     best = fit(guess, jumps, 1)
+    # A few huge moves make a second peak, which no climb from many small jumps would find.
+    history = runner.history
+    moves = np.abs(np.diff(history.ticks[: history.length]))[history.years[1 : history.length] >= 0]
+    if jumps and (largest := moves.max(initial=0)) > _HUGE * best.values["jump_ticks"]:
+        rare = {"jump_chance": 2 / len(moves), "jump_ticks": largest / 2}
+        best = max(best, fit(guess | rare, jumps, 1), key=lambda found: found.log_likelihood)
     if levels > 1:
         ladder = fit(best.values, jumps, levels)
         gain = ladder.log_likelihood - best.log_likelihood
@@ -136,7 +143,7 @@ def _maximise(
         )
         return chances[:, 0].sum(), (chances[:, 1 : 1 + len(free)] - chances[:, :1]) / _STEP
 
-    at, damping = np.log([start[name] for name in free]), 1.0
+    at, damping = np.clip(np.log([start[name] for name in free]), low, high), 1.0
     height, scores = measure(at)
     for _ in range(_ROUNDS):
         # A lone wild trade would otherwise pass for curvature, and shorten every step.

@@ -114,12 +114,13 @@ def _with_less_error(plan: Plan, accuracy: Accuracy, settings: ModelSettings) ->
 
     is_corrected = plan.grid_nodes < nodes
     has_points = any(prior and prior.points for _, prior in plan.priors)
-    if (accuracy.interpolation > 0.8 * goal).any() and not has_points:
-        plan = replace(
-            plan, tolerance=plan.tolerance / 2, grid_nodes=min(nodes, plan.grid_nodes + 2)
-        )
+    # A filter that ended far above its tolerance found that more nodes do not help.
+    is_rough = (accuracy.interpolation > 5 * plan.tolerance) & (not is_corrected)
+    if ((accuracy.interpolation > 0.8 * goal) & ~is_rough).any() and not has_points:
+        grid_nodes = min(nodes, plan.grid_nodes + 2)
+        plan = replace(plan, tolerance=plan.tolerance / 2, grid_nodes=grid_nodes)
     room = np.sqrt(np.maximum(goal**2 - accuracy.interpolation**2, 0.25 * goal**2))
-    excess = (accuracy.lattice / room).max()
+    excess = np.where(is_rough & (accuracy.interpolation > goal), 0, accuracy.lattice / room).max()
     if settings.grid.nodes_per_tick or excess <= 1 or nodes >= _MOST_NODES:
         return plan
     wanted = nodes * (1.4 * excess) ** (1 / ORDER)  # Aims a little under the goal.

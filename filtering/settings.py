@@ -1,8 +1,8 @@
 """The model's part of a run's settings. A field that is None is chosen from the trades."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from .priors import Effect, Prior
 from .schema import Schema
@@ -58,6 +58,18 @@ class Priors(Schema):
     news: Effect = Effect(low=0, high=5)
     side: Effect = Effect(low=-0.5, high=1)
 
+    @field_validator("mu", "news", "side", mode="before")
+    @classmethod
+    def _keep_default_range(cls, given: Any, field: ValidationInfo) -> Any:
+        """Let a table that names no range, such as { points = 9 }, have the default's."""
+        if (
+            isinstance(given, dict)
+            and not given.keys() & {"low", "high"}
+            and given.get("relative", True)
+        ):
+            return cls.model_fields[str(field.field_name)].default.model_dump() | given
+        return given
+
     @field_validator("mu", "sigma0", "news", "side")
     @classmethod
     def _check_shape(cls, prior: Prior | None) -> Prior | None:
@@ -86,6 +98,8 @@ class Priors(Schema):
         drop = sum(e.low if e.relative else e.low / smallest for e in lowering.values())
         if drop <= -1:
             fields = " and ".join(f"{name}.low = {e.low:g}" for name, e in lowering.items())
+            if not all(effect.relative for effect in lowering.values()):
+                fields += f" and sigma0 as low as {smallest:g}"
             raise ValueError(f"with {fields}, volatility can reach zero")
         return self
 

@@ -18,8 +18,7 @@ def along_axes(
     """Apply each matrix along its axis of `values`, last axis first; or the transpose of all that.
 
     None changes nothing. A stack of matrices has one for each point of the next axis. The products
-    are small, one for each leading index, so BLAS stays on this thread and a trade's bits do not
-    depend on its neighbours.
+    are small, one for each leading index, so a trade's bits do not depend on its neighbours.
     """
     shape = list(values.shape)
     first = len(shape) - len(matrices)

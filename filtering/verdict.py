@@ -41,6 +41,8 @@ def untestable(trades: Trades) -> dict[Factor, str]:
         acting = values[1:]  # The first trade adds no evidence.
         if len(acting) and acting.min() == acting.max():
             reason = reasons[factor][int(acting[0])]
+            if values[0] != acting[0]:
+                reason = reason.replace(" trade ", " trade after the first ")
             found[factor] = f"{reason}, so the {factor} effect cannot be tested."
     return found
 

@@ -1,0 +1,49 @@
+"""What a reader should know of a finished run, besides its numerical error."""
+
+import numpy as np
+
+from .parameters import Parameters
+from .plan import Plan
+from .trades import Trades
+
+_MANY_BREAKS = 0.1  # As a share of the waits.
+_GAP = 10  # A move of so many times the usual size.
+
+
+def about_posterior(model: Parameters) -> tuple[str, ...]:
+    """Clauses that follow "In M3, "."""
+    remarks = []
+    for k, axis in enumerate(model.axes):
+        ends = {"low": axis.prior.low, "high": axis.prior.high}
+        for (end, value), piled in zip(ends.items(), model.piled_up(k), strict=True):
+            is_natural = value == 0 or (axis.name == "rho" and value <= 1e-3)
+            if piled and not is_natural:
+                remarks.append(
+                    f"the posterior of {axis.name} piles up at the {end} end of its prior "
+                    f"({value:g}); the trades would go further."
+                )
+    if model.is_coarse():
+        remarks.append(
+            "the posterior is narrower than the sum's grid, so the Bayes factors depend on where "
+            "its points happen to fall; the integral does not."
+        )
+    return tuple(remarks)
+
+
+def about_trades(trades: Trades, plan: Plan) -> tuple[str, ...]:
+    remarks, minutes = [], plan.lattice.break_minutes
+    linked = ~np.isnan(trades.waits(minutes))
+    breaks, waits = len(trades) - 1 - linked.sum(), len(trades) - 1
+    if breaks > _MANY_BREAKS * waits:
+        remarks.append(
+            f"{breaks:,} of the {waits:,} waits are over {minutes:g} minutes, so they count as "
+            "breaks and add no evidence; raise market.break_minutes to use them."
+        )
+    moves = linked * np.abs(np.diff(trades.price, prepend=trades.price[0])) / plan.lattice.tick
+    in_news = moves * trades.factors["news"]
+    if plan.background.jump_chance and in_news.max() > _GAP * max(1, np.quantile(moves, 0.9)):
+        remarks.append(
+            f"Trade {in_news.argmax() + 1:,} moves {in_news.max():,.0f} ticks during news. Every "
+            "candidate allows jumps, so one such move says little about the news effect."
+        )
+    return tuple(remarks)
