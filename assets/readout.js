@@ -44,7 +44,8 @@ export function render({model, el}) {
 
   // Tells the server that this browser has kept up, so that frames never pile up on the way.
   let connected = true
-  const acknowledge = () => requestAnimationFrame(() => connected && model.send_msg(model.frame))
+  const report = () => connected && model.send_msg({frame: model.frame, width: innerWidth})
+  const acknowledge = () => requestAnimationFrame(report)
   const [page] = Bokeh.documents
   page.on_event("client_reconnected", () => { connected = true; draw() })
   page.on_event("connection_lost", () => {

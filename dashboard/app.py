@@ -30,6 +30,7 @@ from .views.transport import Transport
 
 _FRAME_MS = 80
 _LONGEST_STEP = 0.5  # Seconds. After a stall the replay goes on from where it was.
+_ROOMY = 900  # Pixels. In a narrower window the sidebar would cover the plots.
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1f5f99"}}},
     "dark": {"palette": {"primary": {"main": "#3f87c5", "contrastText": "#fff"}}},
@@ -59,11 +60,10 @@ def build_page(store: JobStore, folder: Path | None) -> pmui.Page:
         favicon=logo,
         theme_config=_THEME,
         sidebar_width=350,
-        # On a phone it would cover the plots.
-        sidebar_open="Mobi" not in str(pn.state.headers.get("User-Agent")),
         sidebar=[column(SourceForm(replay, folder).layout, background_switch(replay), sections)],
         main=[column(transport.layout, readout.above, *plots.panes, readout.below)],
     )
+    readout.on_first_width(lambda width: width < _ROOMY and page.param.update(sidebar_open=False))
     # As it comes, this follows a flag of the whole process, so every tab's events wake all tabs.
     with edit_constant(page), edit_readonly(page):
         page.busy = False

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 # Light and dark in turn, and no red beside green, for colour-blind viewers on either ground.
 _COLORS = ("#56B4E9", "#D55E00", "#EDBF30", "#9B4FD0", "#009E73", "#0072B2", "#999999")
+_STROKES = ((6.0, ()), (4.2, (12, 6)), (3.2, ()), (2.2, (6, 4)))
 _SHADES = ("#7A8694", "#009E73", "#CC79A7", "#0072B2", "#E69F00")
 
 
@@ -14,9 +15,8 @@ class CurveStyle(NamedTuple):
 
 
 def curve_style(index: int) -> CurveStyle:
-    """Wide and solid, then thin and dashed: M2 on M1 and M4 on M3 leave both visible."""
-    color = _COLORS[index % len(_COLORS)]
-    return CurveStyle(color, 2.5, (7, 4)) if index % 2 else CurveStyle(color, 4.0, ())
+    """Each is thinner than those under it, and every other is dashed, so all stay visible."""
+    return CurveStyle(_COLORS[index % len(_COLORS)], *_STROKES[min(index, 2 + index % 2)])
 
 
 def shade(kind_index: int) -> str:

@@ -28,7 +28,7 @@ def mark_news(tape: Tape, news: News) -> Tape:
                 f"cannot be tested; {_span(trades)}"
             )
         flags[first:stop] = 1
-        period = NewsPeriod(first, stop - 1, "Marked", text.strip())
+        period = NewsPeriod(first, stop - 1, "Marked", f"News at {text.strip()}")
         periods.setdefault(period[:3], period)
     if not news.times:
         return tape

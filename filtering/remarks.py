@@ -3,7 +3,7 @@
 import numpy as np
 
 from .parameters import Parameters
-from .plan import Plan
+from .plan import Plan, in_ticks
 from .trades import Trades
 
 _MANY_BREAKS = 0.1  # As a share of the waits.
@@ -40,6 +40,13 @@ def about_trades(trades: Trades, plan: Plan) -> tuple[str, ...]:
             "breaks and add no evidence; raise market.break_minutes to use them."
         )
     moves = linked * np.abs(np.diff(trades.price, prepend=trades.price[0])) / plan.lattice.tick
+    hidden = np.diff(in_ticks(trades.price, plan.lattice.tick))[moves[1:] > 0] == 0
+    if 2 * hidden.sum() > len(hidden) and all(
+        choice.key != "market.tick" for choice in plan.choices
+    ):
+        remarks.append(
+            f"market.tick = {plan.lattice.tick:g} rounds away {hidden.mean():.0%} of the moves."
+        )
     in_news = moves * trades.factors["news"]
     if plan.background.jump_chance and in_news.max() > _GAP * max(1, np.quantile(moves, 0.9)):
         remarks.append(

@@ -34,3 +34,8 @@ def test_many_breaks_are_counted():
 def test_a_prior_with_no_range_keeps_the_default_one():
     news = ModelSettings(priors={"news": {"points": 9}}).priors.news
     assert news == ModelSettings().priors.news.replace(points=9)
+
+
+def test_a_pinned_tick_that_hides_the_moves_is_named():
+    result = compare(calm(), SETTINGS.replace(market={"tick": 0.25}))
+    assert any(note.startswith("market.tick = 0.25 rounds away") for note in result.notes())

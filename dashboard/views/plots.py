@@ -17,7 +17,7 @@ from .feed import Feed
 from .figures import Sources, build_figures, hover_over, squeeze
 
 # Shares of the window's height, and the fewest pixels.
-_HEIGHTS = ((0.46, 210), (0.19, 110), (0.35, 210))
+_HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
 _ABOVE = 345  # Pixels that the header, verdict and transport take.
 
 

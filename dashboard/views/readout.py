@@ -1,6 +1,6 @@
 """The words around the plots: the verdict, the legend, progress, and what to beware of."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import panel_material_ui as pmui
@@ -32,8 +32,9 @@ class Readout:
     def __init__(self, replay: Replay, styles: Mapping[str, CurveStyle]) -> None:
         self._replay, self._styles = replay, styles
         self._text = ReadoutText(sizing_mode="stretch_width", margin=(0, 4))
+        self._told: Callable[[int], object] | None = None
         self._seen = 0  # The last frame that the browser has drawn.
-        self._text.on_msg(lambda event: setattr(self, "_seen", int(event.data)))
+        self._text.on_msg(self._acknowledged)
         self._failure, self._notes = Problem(), Notes(_KEY)
         self._mend = pmui.Button(variant="outlined", size="small", visible=False, margin=4)
         self._mend.on_click(lambda _: replay.undo() if replay.can_undo else replay.retry())
@@ -64,6 +65,15 @@ class Readout:
         self._failure.show([sentence(replay.error)] if replay.error else [])
         label = "Undo the change" if replay.can_undo else "Try again"
         self._mend.param.update(label=label, visible=replay.error is not None)
+
+    def on_first_width(self, told: Callable[[int], object]) -> None:
+        """`told` gets the window's width in pixels, once the page has been drawn."""
+        self._told = told
+
+    def _acknowledged(self, event: Any) -> None:
+        if not self._seen and self._told:
+            self._told(int(event.data["width"]))
+        self._seen = int(event.data["frame"])
 
     def _caveats(self, answers: Answers | None) -> list[str]:
         candidates = self._replay.settings.candidates
