@@ -52,9 +52,10 @@ class Review:
         self._common = [k for k in self._free if not self._axes[k].rare]
         self._scale = max(0.7, error / (hypot(*(self._errors[k] for k in self._common)) + 1e-9))
         self.rare_error = hypot(*(self._errors[k] for k in self._free if self._axes[k].rare))
+        self.is_mixed = self._scale > 2  # What the axes do not explain is in the mixed terms.
         self.pressed = any(map(self._presses, self._free))
 
-    def box(self, tolerance: float, patience: float, escapes: int) -> list[Span]:
+    def box(self, tolerance: float, patience: float, escapes: int, may_thin: bool) -> list[Span]:
         """The box to go on with. It moves for an error only of `patience` times the tolerance.
 
         The margin grows with `escapes`, as a posterior that has wandered will again.
@@ -62,6 +63,8 @@ class Review:
         old, best = list(self._box), list(self._box)
         for k in self._free:
             best[k] = self._best_span(k, tolerance, _MARGIN * (1 + min(escapes, 12) / 3))
+            if not may_thin:
+                best[k] = best[k]._replace(count=max(best[k].count, old[k].count))
 
         def must_move(k: int, error: float) -> bool:
             helps = best[k].count > old[k].count or best[k].width < old[k].width
@@ -103,9 +106,7 @@ class Review:
         sizes = self._sizes(k, span) * _HEADROOM * (1 if axis.rare else min(3, self._scale))
         fewest, most = _fewest(axis), min(_MOST_NODES, old.count + 4)
         if span == old and (axis.rare or self.error > tolerance):
-            # What the axes do not explain is in the mixed terms, which need every axis to grow.
-            is_mixed = self.error > tolerance and self._scale > 2 and not axis.rare
-            fewest = old.count + (is_mixed and axis.scale != "linear")
+            fewest = old.count
         elif span == old:
             fewest = max(fewest, old.count - 3)
         enough = (n for n in range(fewest, most) if chebyshev.error_with(sizes, n) < tolerance)

@@ -104,7 +104,7 @@ class GridSum(Evidence):
         self._rule = Rule(
             (None,) * len(grids), reduce(np.add.outer, [weights for _, weights in grids])
         )
-        whole = SparseGrid(tuple(sum_points(axis) for axis in self._axes if not axis.rare), False)
+        whole = SparseGrid(tuple(sum_points(axis) for axis in self._axes if not axis.rare), np.inf)
         points = [
             axis.coordinate(values) for axis, (values, _) in zip(self._axes, grids, strict=True)
         ]

@@ -21,15 +21,17 @@ from .parameters import Continuous, Parameters
 from .plan import Plan
 from .priors import Floats
 from .probes import Probes
+from .settings import EFFECT_NAMES
 from .surface import Segment
 from .tensors import SparseGrid
 
 _BLOCK_POINTS = 1 << 17  # Of a rule, times trades: about what stays in cache.
 _REFIT_GROWTH = 1.5
-_MOST_MOVES, _MOST_LANES = 12, 800
+_MOST_MOVES, _MOST_LANES = 12, 1500
 _LATE = 1.6  # Between refits, the error may grow to this many times the tolerance.
 _KINKED_PATIENCE = 4.0
 _ROUGH = 0.25  # A smaller error is always worth more nodes.
+_DENSER = {1.0: 2.0, 2.0: np.inf}
 _FIRST_POINTS = 12
 
 
@@ -44,6 +46,7 @@ class Integral(Evidence):
         self._probed: dict[Axis, Span] = {}
         self._escapes, self._tolerance = 0, plan.tolerance
         self._rare_error = self._error_limit = 0.0
+        self._norm = 1.0  # Of the sparse grid.
         self._best_copy = self._moved_at = 0
         super().__init__(plan)
 
@@ -56,7 +59,8 @@ class Integral(Evidence):
         self._refit_at = 0
         common = [axis for axis in self._axes if not axis.rare]
         spans = [self._box[axis] for axis in common]
-        grid = SparseGrid(tuple(s.count for s in spans), not any(a.prior.points for a in common))
+        is_fixed = any(axis.prior.points for axis in common)
+        grid = SparseGrid(tuple(s.count for s in spans), np.inf if is_fixed else self._norm)
         regions = [self._probed.get(axis) or _middle(self._box[axis]) for axis in common]
         self._probes = Probes(common, spans, regions, grid)
         points = [chebyshev.nodes(span) for span in self._box.values()]
@@ -105,23 +109,34 @@ class Integral(Evidence):
         """Suit the box and the rule to one trade. If the box moves, gives its new segment."""
         trade, to_beat, moves = segment.start + row, np.inf, 0
         while True:
-            review = self._review(segment, row)
-            if (
-                moves
-                and not review.pressed
-                and (review.error > to_beat or segment.lanes.per_copy > _MOST_LANES)
-            ):
-                # More nodes do not help, as when trimming has roughened the surface. The error is
+            review, old = self._review(segment, row), list(self._box.values())
+            is_futile = (
+                review.error > to_beat or segment.lanes.per_copy > _MOST_LANES * 8**self._slanting
+            )
+            if moves and is_futile and not review.pressed:
+                # More lanes do not help, as when trimming has roughened the surface. The error is
                 # reported instead, and the tolerance comes back down with it.
                 self._tolerance = max(self._tolerance, review.error)
             elif not moves:
-                self._tolerance = max(self._plan.tolerance, min(self._tolerance, 2 * review.error))
-            better = review.box(self._tolerance, self._patience(trade, moves), self._escapes)
-            if better == list(self._box.values()) or moves == _MOST_MOVES:
+                recovered = min(self._tolerance, 2 * review.error)
+                self._tolerance = max(self._plan.tolerance, recovered)
+            patience = self._patience(trade, moves)
+            may_thin = self._tolerance < _LATE * self._plan.tolerance
+            better = review.box(self._tolerance, patience, self._escapes, may_thin)
+            norm, same_place = self._norm, [s[:2] for s in better] == [s[:2] for s in old]
+            if review.is_mixed and review.error > patience * self._tolerance and not review.pressed:
+                norm = _DENSER.get(norm, norm)
+            elif not (same_place or review.is_mixed or self._slanting):
+                norm = 1.0
+            if (better, norm) == (old, self._norm) or moves == _MOST_MOVES:
                 break
-            only_more_nodes = [span[:2] for span in better] == [s[:2] for s in self._box.values()]
-            to_beat = max(_ROUGH, 0.6 * review.error) if only_more_nodes else np.inf
-            segment, row, moves = self._move(review, better, trade, runner), 0, moves + 1
+            to_beat = (
+                max(_ROUGH, 0.6 * review.error)
+                if same_place and norm == self._norm == np.inf
+                else np.inf
+            )
+            segment = self._move(review, better, norm, trade, runner)
+            row, moves = 0, moves + 1
 
         self._rare_error = review.rare_error
         late = max(_LATE, self._patience(trade + 1, 0))
@@ -131,17 +146,25 @@ class Integral(Evidence):
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
 
-    def _move(self, review: Review, spans: list[Span], trade: int, runner: Runner) -> Segment:
+    def _move(
+        self, review: Review, spans: list[Span], norm: float, trade: int, runner: Runner
+    ) -> Segment:
         """Filter the trades so far again on another box. Gives the last one's segment."""
         box = dict(zip(self._axes, spans, strict=True))
-        only_rare = all(axis.rare for axis in box if box[axis] != self._box[axis])
+        only_rare = norm == self._norm and all(a.rare for a in box if box[a] != self._box[a])
         if not only_rare:
             self._moved_at = trade
             self._probed = {axis: review.bulk(k, box[axis]) for k, axis in enumerate(box)}
-        self._box, self._escapes = box, self._escapes + review.pressed
+        self._box, self._norm, self._escapes = box, norm, self._escapes + review.pressed
         before = self._surface.redo(self._lay_out(), runner, trade, only_rare)
         self._surface, segment = before.advance(runner, trade + 1)
         return segment
+
+    @property
+    def _slanting(self) -> int:
+        """How many common effects are not sheared. Each leaves a ridge, which takes many lanes."""
+        effects = [axis for axis in self._axes if axis.name in EFFECT_NAMES]
+        return sum(not (axis.rare or axis.base or axis.prior.is_point) for axis in effects)
 
     @property
     def _is_kinked(self) -> bool:

@@ -66,6 +66,7 @@ class Plan:
     evidence: str
     priors: Priors
     rare: tuple[Factor, ...]
+    commonest: Factor  # The factor that acts most often, whose axis gains most from shearing.
     grid_nodes: int  # Per tick, for the grid's lanes. If below the lattice's, probes correct them.
     tolerance: float  # Of interpolation, in log likelihood, where the posterior is.
     last_trade: int  # Counted from 0. More may follow; accuracy is highest there.
@@ -99,7 +100,7 @@ class Plan:
                 effects.append(
                     Axis(name, prior, "log", shift, name in self.rare and not prior.is_point)
                 )
-        effects.sort(key=lambda axis: not axis.rare)
+        effects.sort(key=lambda axis: (not axis.rare, axis.name == self.commonest))
         if effects and self.evidence == "integral" and not self.sigma0.is_point:
             *others, last = effects
             # Sheared lanes stray outside the prior, where another effect could cancel sigma.

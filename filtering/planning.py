@@ -94,6 +94,7 @@ def make_plan(
         evidence=settings.grid.evidence,
         priors=priors,
         rare=tuple(factor for factor in priors.effects if trades.factors[factor].mean() < _RARE),
+        commonest=max(priors.effects, key=lambda factor: trades.factors[factor].mean()),
         grid_nodes=min(nodes, coarse) if is_ladder else nodes,
         tolerance=_LADDER_TOLERANCE if is_ladder else _TOLERANCE,
         last_trade=len(trades) - 1,

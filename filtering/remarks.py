@@ -7,7 +7,7 @@ from .plan import Plan, in_ticks
 from .trades import Trades
 
 _MANY_BREAKS = 0.1  # As a share of the waits.
-_GAP = 10  # A move of so many times the usual size.
+_GAP = 6  # A move of so many times the usual size.
 
 
 def about_posterior(model: Parameters) -> tuple[str, ...]:

@@ -42,16 +42,17 @@ def along_axes(
 class SparseGrid:
     """The part of a Chebyshev product grid that fixes every term but those of high mixed order.
 
-    Unless `thinned`, it is the whole grid, whose points may then be any.
+    A term stays if the `norm` of its orders, each as a share of its axis's highest, is at most 1.
+    With an infinite norm it is the whole grid, whose points may then be any.
     """
 
-    def __init__(self, shape: tuple[int, ...], thinned: bool) -> None:
+    def __init__(self, shape: tuple[int, ...], norm: float) -> None:
         self.shape = shape
         self._mask = np.ones(shape, bool)
         self._differences = self._evaluations = ()
-        if thinned:
+        if norm < np.inf:
             ranks, self._differences, self._evaluations = zip(*map(_newton, shape), strict=True)
-            orders = [rank / max(1, len(rank) - 1) for rank in ranks]
+            orders = [(rank / max(1, len(rank) - 1)) ** norm for rank in ranks]
             self._mask = reduce(np.add.outer, orders) <= 1 + 1e-9
         self.kept = np.flatnonzero(self._mask)
 

@@ -32,9 +32,9 @@ def find_tick(prices: Floats, moves: Floats) -> tuple[float, str]:
     if all(abs(usual_gap / size - 1) > 0.01 for size in sizes):
         sizes.add(usual_gap)
     for size in sorted((size for size in sizes if 0 < size <= largest), reverse=True):
-        # The slack is for fractions that were cut short, such as 99.0156 for 99 1/64.
+        # The slack is for float32, and for fractions cut short, such as 99.0156 for 99 1/64.
         off = np.abs(levels / size - np.rint(levels / size))
-        on_tick = counts[off < (0.02 if is_fraction(size) else 2e-3)].sum() / len(prices)
+        on_tick = counts[off < 0.02].sum() / len(prices)
         if on_tick >= _ON_TICK:
             return size, f"{on_tick:.0%} of prices are multiples of it"
     return float(f"1e{decades[0]}"), "the prices lie on no usual tick"

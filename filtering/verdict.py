@@ -80,8 +80,11 @@ def verdict(
             names = " and ".join(candidates[k].name for k in alike)
             lead += f", counting {names}, which these trades cannot tell from it"
 
-    rival = members[order[len(tied)]][0]
-    log_factor, other = float(log_evidence[leader] - log_evidence[rival]), candidates[rival].name
+    # A group's evidence is the weighted mean of its members'.
+    evidence = log_joint - [np.logaddexp.reduce(log_weight[m]) for m in members]
+    rival = order[len(tied)]
+    log_factor = float(evidence[order[0]] - evidence[rival])
+    other = candidates[members[rival][0]].name
     factor = f"Bayes factor {format_factor(log_factor)}"
     if log_factor < 1e-9:
         return f"{lead}, but only by prior weight ({factor} against {other})."

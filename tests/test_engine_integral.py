@@ -131,6 +131,12 @@ FREE = {
             id="all buys: a ridge",
         ),
         pytest.param(
+            {"news_start": 16, "news_trades": 300, "news_effect": 0.3},  # No pile in M1.
+            {"rho": 0.2},
+            {"sigma0": 40, "news": 40, "side": 12},
+            id="nearly all news: another ridge",
+        ),
+        pytest.param(
             {},
             TRUTH | {"sigma0": {"low": 0.03, "high": 0.045}, "side": {"low": -0.2, "high": 0.3}},
             {"sigma0": 300, "side": 50},  # A steep pile needs a fine midpoint rule.

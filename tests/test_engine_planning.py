@@ -11,6 +11,7 @@ from tickbayes.filtering import (
     PAPER_CANDIDATES,
     Filter,
     ModelSettings,
+    Trades,
     compare,
     make_plan,
     run_in_steps,
@@ -151,3 +152,10 @@ def test_the_stated_error_covers_the_change_to_a_far_finer_grid(nodes, mean_wait
         assert result.plan.lattice.nodes_per_tick == nodes
     if nodes == 1:
         assert any("approximate" in note and "nodes per tick" in note for note in result.notes())
+
+
+def test_prices_stored_as_float32_keep_their_tick():
+    trades = draw(start_price=1.08345, tick=1e-5, cluster_step=5, sigma0=0.004)
+    stored = Trades.from_arrays(trades.time, trades.price.astype(np.float32))
+    paper = ModelSettings(market={"jumps": False, "levels": 1})
+    assert make_plan(stored, paper).lattice.tick == 1e-5
