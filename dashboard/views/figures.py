@@ -63,7 +63,7 @@ def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: A
     _hover(chances, sources, 0.5)
 
     value = Line("value", sources.lines, CurveStyle(_VALUE, 1.2, ()))
-    prices = _figure([value], "Price and value", sources, x_range)
+    prices = _figure([value], "Price", sources, x_range)
     prices.varea("x", "low", "high", source=sources.lines, color=_VALUE, alpha=0.25)
     prices.scatter("x", "price", source=sources.lines, color=_GREY, size=3.5, line_color=None)
     prices.renderers = prices.renderers[1:] + prices.renderers[:1]  # The value goes on top.

@@ -18,7 +18,7 @@ from .figures import Sources, build_figures, hover_over, squeeze
 
 # Shares of the window's height, and the fewest pixels.
 _HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
-_ABOVE = 345  # Pixels that the header, verdict and transport take.
+_ABOVE = 330  # Pixels that the header, verdict and transport take.
 
 
 def news_shades(periods: tuple[NewsPeriod, ...]) -> dict[str, str]:

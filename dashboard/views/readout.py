@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 import param
 from panel.custom import JSComponent
@@ -71,9 +72,10 @@ class Readout:
         self._told = told
 
     def _acknowledged(self, event: Any) -> None:
-        if not self._seen and self._told:
-            self._told(int(event.data["width"]))
         self._seen = int(event.data["frame"])
+        if self._told and pn.state.loaded:  # Changes made any sooner are lost.
+            told, self._told = self._told, None
+            told(int(event.data["width"]))
 
     def _caveats(self, answers: Answers | None) -> list[str]:
         candidates = self._replay.settings.candidates
