@@ -20,7 +20,8 @@ from .settings import PAPER_CANDIDATES, Candidate, Factor
 from .trades import Trades
 
 Model = frozenset[Factor]
-_WORTH_THREADS = 64  # Trades in one update.
+# Trades × levels × nodes per tick. With less, models mostly wait for each other's Python.
+_WORTH_THREADS = 8000
 
 
 @cache
@@ -91,7 +92,10 @@ class Filter:
                 self._branch(frozenset(f for f, t in first_active.items() if t <= begin), runner)
                 # The largest model goes first, as it takes longest.
                 order = sorted(self._running, key=len, reverse=True)
-                each = models.map if self._threads > 1 and end - begin >= _WORTH_THREADS else map
+                work = (
+                    (end - begin) * self.plan.background.levels * self.plan.lattice.nodes_per_tick
+                )
+                each = models.map if self._threads > 1 and work >= _WORTH_THREADS else map
                 done = each(lambda model, end=end: self._running[model].advance(runner, end), order)
                 by_model = dict(zip(order, done, strict=True))
                 for column, candidate in enumerate(self.candidates):

@@ -27,7 +27,7 @@ _FEWEST_NODES, _MOST_FIRST_NODES = 3, 9  # Per tick. A run refines it if its err
 # A ladder of levels makes lanes dear and a second pass dearer. So its grid stays coarse, and one
 # pack corrects it on a lattice this many times finer, which is nearly always fine enough.
 _LADDER_REFINEMENT = 5
-_TOLERANCE, _LADDER_TOLERANCE = 0.02, 0.035
+_TOLERANCE, _LADDER_TOLERANCE = 0.02, 0.025
 _RARE = 0.25
 _TRIMMED = 0.03  # The log likelihood that trimming may lose.
 

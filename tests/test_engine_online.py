@@ -151,3 +151,10 @@ def test_planning_can_be_cancelled_and_done_again():
     with pytest.raises(Cancelled):
         make_plan(trades, stopped=lambda: True)
     assert make_plan(trades) == make_plan(draw(0))
+
+
+def test_a_run_long_enough_to_spread_its_models_over_threads_is_unchanged():
+    trades = simulate(Simulation(trades=4000, news_start=101)).trades
+    plan = make_plan(trades, PAPER)
+    one, two = (Filter(plan, threads=threads).update(trades).curves for threads in (1, 2))
+    assert_array_equal(one.log_evidence, two.log_evidence)
