@@ -110,31 +110,23 @@ class Integral(Evidence):
         trade, to_beat, moves = segment.start + row, np.inf, 0
         while True:
             review, old = self._review(segment, row), list(self._box.values())
-            is_futile = (
-                review.error > to_beat or segment.lanes.per_copy > _MOST_LANES * 8**self._slanting
-            )
-            if moves and is_futile and not review.pressed:
-                # More lanes do not help, as when trimming has roughened the surface. The error is
-                # reported instead, and the tolerance comes back down with it.
-                self._tolerance = max(self._tolerance, review.error)
-            elif not moves:
-                recovered = min(self._tolerance, 2 * review.error)
-                self._tolerance = max(self._plan.tolerance, recovered)
+            too_many = segment.lanes.per_copy > _MOST_LANES * 8**self._slanting
+            self._adapt_tolerance(review, moves, too_many or review.error > to_beat)
             patience = self._patience(trade, moves)
-            may_thin = self._tolerance < _LATE * self._plan.tolerance
-            better = review.box(self._tolerance, patience, self._escapes, may_thin)
-            norm, same_place = self._norm, [s[:2] for s in better] == [s[:2] for s in old]
-            if review.is_mixed and review.error > patience * self._tolerance and not review.pressed:
-                norm = _DENSER.get(norm, norm)
-            elif not (same_place or review.is_mixed or self._slanting):
-                norm = 1.0
-            if (better, norm) == (old, self._norm) or moves == _MOST_MOVES:
-                break
-            to_beat = (
-                max(_ROUGH, 0.6 * review.error)
-                if same_place and norm == self._norm == np.inf
-                else np.inf
+            limit, may_thin = (
+                patience * self._tolerance,
+                self._tolerance < _LATE * self._plan.tolerance,
             )
+            better = review.box(self._tolerance, patience, self._escapes, may_thin)
+            same_place = [span[:2] for span in better] == [span[:2] for span in old]
+            norm = self._better_norm(review, limit, same_place)
+            # Probes spread over far more than the posterior correct the lattice poorly.
+            probed = segment.of_copy(slice(row, row + 1), self._best_copy)
+            is_stale = not moves and np.max(self._probes.correction_error(probed)) > _LATE * limit
+            if ((better, norm) == (old, self._norm) and not is_stale) or moves == _MOST_MOVES:
+                break
+            only_more_nodes = same_place and norm == self._norm == np.inf
+            to_beat = max(_ROUGH, 0.6 * review.error) if only_more_nodes else np.inf
             segment = self._move(review, better, norm, trade, runner)
             row, moves = 0, moves + 1
 
@@ -146,12 +138,28 @@ class Integral(Evidence):
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
 
+    def _adapt_tolerance(self, review: Review, moves: int, is_futile: bool) -> None:
+        """Where more lanes do not help, as when trimming has roughened the surface, the error is
+        reported instead. The tolerance comes back down with it."""
+        if not moves:
+            recovered = min(self._tolerance, 2 * review.error)
+            self._tolerance = max(self._plan.tolerance, recovered)
+        elif is_futile and not review.pressed:
+            self._tolerance = max(self._tolerance, review.error)
+
+    def _better_norm(self, review: Review, limit: float, same_place: bool) -> float:
+        """Denser if mixed terms are what is missing; sparse again on a new box that needs none."""
+        if review.is_mixed and review.error > limit and not review.pressed:
+            return _DENSER.get(self._norm, self._norm)
+        return self._norm if same_place or review.is_mixed or self._slanting else 1.0
+
     def _move(
         self, review: Review, spans: list[Span], norm: float, trade: int, runner: Runner
     ) -> Segment:
         """Filter the trades so far again on another box. Gives the last one's segment."""
         box = dict(zip(self._axes, spans, strict=True))
-        only_rare = norm == self._norm and all(a.rare for a in box if box[a] != self._box[a])
+        moved = [axis for axis in box if box[axis] != self._box[axis]]
+        only_rare = norm == self._norm and bool(moved) and all(axis.rare for axis in moved)
         if not only_rare:
             self._moved_at = trade
             self._probed = {axis: review.bulk(k, box[axis]) for k, axis in enumerate(box)}
