@@ -42,7 +42,7 @@ def run_file(
     print(tape.title, *(f"  {note}" for note in tape.notes), sep="\n")
     for period in tape.periods:
         if period.kind == "Marked":
-            print(f"  News at {period.label}: trades {period.first + 1:,} to {period.last + 1:,}.")
+            print(f"  {period.label}: trades {period.first + 1:,} to {period.last + 1:,}.")
     sys.stdout.flush()
     result = _filter(tape.trades, settings, check_plan)
     print(f"\n{_report(result)}")

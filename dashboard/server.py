@@ -1,5 +1,6 @@
 """Serve the page."""
 
+import logging
 import socket
 import webbrowser
 from contextlib import suppress
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from panel.io.server import get_server
 from panel.viewable import Viewable
+from tornado.websocket import WebSocketClosedError
 
 from ..data import SCENARIOS
 from ..filtering import InputError
@@ -22,6 +24,8 @@ def serve(port: int, address: str, open_browser: bool, data: Path | None) -> Non
     """Until interrupted. Port 0 takes any free one."""
     port, is_local = _free_port(address, port), address in _LOOPBACK
     store = JobStore()
+    for name in ("asyncio", "bokeh.server.views.ws"):
+        logging.getLogger(name).addFilter(_is_worth_logging)
 
     def page() -> Viewable:
         return build_page(store, data)
@@ -48,6 +52,14 @@ def serve(port: int, address: str, open_browser: bool, data: Path | None) -> Non
     with suppress(KeyboardInterrupt):
         server.io_loop.start()
     store.close()
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """A frame that was on its way when its tab closed is no fault."""
+    error = record.exc_info and record.exc_info[1]
+    return not (
+        isinstance(error, WebSocketClosedError) or "connection was closed" in str(record.msg)
+    )
 
 
 def _free_port(address: str, port: int) -> int:
