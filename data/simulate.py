@@ -88,6 +88,7 @@ def draw_prices(
     lift = sum(effect * factors[name] for name, effect in simulation.effects.items())
     scale = _draw_level_scale(simulation, streams.background)
     jumps = _draw_jumps(simulation, streams.background) * scale
+    jumps *= 1 + simulation.effects.get("news", 0) * news
     years = np.diff(elapsed, prepend=elapsed[0]) / np.timedelta64(1, "s") / SECONDS_PER_YEAR
     sigma = simulation.sigma0 * (1 + lift) * scale
     value = _draw_value(simulation, streams.value, years, sigma, jumps)

@@ -72,7 +72,7 @@ class Review:
 
         lanes, fewer = (prod(spans[k].count for k in self._common) for spans in (old, best))
         shrinks = any(best[k].width < old[k].width for k in self._common)
-        saves = shrinks and fewer <= _WORTH_NARROWING * lanes and patience < 2
+        saves = shrinks and fewer <= _WORTH_NARROWING * lanes
         if saves or any(must_move(k, self.error) for k in self._common):
             return best
         # A move along rare axes alone is cheap, as the trades before their first split are kept.

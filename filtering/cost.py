@@ -42,9 +42,8 @@ def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -
             taps + 6 * plan.grid_nodes,
             2 * lattice.depth * plan.grid_nodes / -log(rho),
         )
-        return 1e-9 * background.levels * (
-            250 + 5 * taps + window * (5 + min(taps, window) / 4)
-        ), window
+        convolving = 0 if background.uneven else 5 * taps + window * min(taps, window) / 4
+        return 1e-9 * background.states * (250 + 5 * window + convolving), window
 
     is_sum, sigma0 = plan.evidence == "sum", plan.sigma0
     likely = min(max(realised_volatility(trades, lattice), sigma0.low), sigma0.high)
@@ -65,7 +64,7 @@ def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -
         wide, window = step(top / 3, plan.rho.high)
         usual = step(sigma0.high / 2, plan.rho.high)[0] if is_sum else _REDOS * step(likely, 0.3)[0]
         seconds = packs * (len(trades) * usual + min(len(trades), _WIDE_TRADES) * wide)
-        costs.append((prod(counts), seconds, prod(counts) * (4 * background.levels * window + 400)))
+        costs.append((prod(counts), seconds, prod(counts) * (4 * background.states * window + 400)))
     points, seconds, sizes = zip(*costs, strict=True)
     return Cost(max(points), sum(seconds), sum(sizes))
 

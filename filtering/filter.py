@@ -20,7 +20,7 @@ from .settings import PAPER_CANDIDATES, Candidate, Factor
 from .trades import Trades
 
 Model = frozenset[Factor]
-# Trades × levels × nodes per tick. With less, models mostly wait for each other's Python.
+# Trades × hidden states × nodes per tick. With less, models mostly wait for each other's Python.
 _WORTH_THREADS = 8000
 
 
@@ -93,7 +93,7 @@ class Filter:
                 # The largest model goes first, as it takes longest.
                 order = sorted(self._running, key=len, reverse=True)
                 work = (
-                    (end - begin) * self.plan.background.levels * self.plan.lattice.nodes_per_tick
+                    (end - begin) * self.plan.background.states * self.plan.lattice.nodes_per_tick
                 )
                 each = models.map if self._threads > 1 and work >= _WORTH_THREADS else map
                 done = each(lambda model, end=end: self._running[model].advance(runner, end), order)

@@ -35,8 +35,8 @@ class History:
         self.ticks[start:stop] = in_ticks(trades.price, self._lattice.tick)
         self.years[start:stop] = np.where(fresh, -1.0, waits / SECONDS_PER_YEAR)
         for column, name in enumerate(FACTORS):
-            # A factor acts on the wait before its trade, so with no wait it does nothing.
-            values = np.where(waits > 0, trades.factors[name], 0.0)
+            # A factor acts on the move to its trade, so at a fresh start it does nothing.
+            values = np.where(fresh, 0.0, trades.factors[name])
             self.factors[start:stop, column] = values
             if values.any():
                 self.first_active.setdefault(name, start + int(np.argmax(values != 0)))

@@ -180,7 +180,7 @@ class Integral(Evidence):
 
         Such a model gets slack on the way, and none at the plan's last trade.
         """
-        return self._plan.background.levels > 1
+        return self._plan.background.states > 1
 
     def _patience(self, trade: int, moves: int) -> float:
         """How many times the tolerance the error must be before the box moves for it."""

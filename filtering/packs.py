@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from . import kernels
+from .background import SCALES_JUMPS, state_rows
 from .errors import Cancelled, InputError
 from .history import FACTORS, History
 from .kernels import PackLaw, Workspace
@@ -19,52 +20,49 @@ from .plan import Lattice
 from .priors import Floats
 from .simd import WIDTH, Packs, aligned
 
-MAX_NODES = 1 << 22  # Of one window, times its levels.
-# Below this many steps of one pack and level, another thread costs more than it saves.
+MAX_NODES = 1 << 22  # Of one window, times its states.
+# Below this many steps of one pack and state, another thread costs more than it saves.
 _WORTH_A_THREAD = 2000
 _BLOCK = 4096
 _local = threading.local()
 
 
 class Belief(NamedTuple):
-    """One pack's filtered distributions, by (level, node, lane), from lattice node `first` on."""
+    """One pack's filtered distributions, by (state, node, lane), from lattice node `first` on."""
 
     first: int
     mass: Packs
+    mean: Packs  # In nodes from `first`.
 
 
-NO_BELIEF = Belief(0, np.empty((1, 0, WIDTH), np.float32))
+NO_BELIEF = Belief(0, np.empty((1, 0, WIDTH), np.float32), np.zeros(WIDTH, np.float32))
 
 
 def pack_lanes(lattice: Lattice, table: Mapping[str, Any]) -> list[PackLaw]:
     """`table` has mu, rho, sigma0, each factor's absolute effect and the fields of `Background`.
 
-    Each is a number, or an array with a value for every lane; `levels` is a number. The last lane
-    is repeated to fill the last pack. Lanes of one pack share a window, so should be alike.
+    Each is a number, or an array with a value for every lane; `levels` and the switches are
+    numbers. The last lane is repeated to fill the last pack. Lanes of one pack share a window, so
+    should be alike.
     """
     dtype, tiny = (np.float32, 1e-18) if lattice.depth < 40 else (np.float64, 1e-150)
     count = max(np.size(values) for values in table.values())
     padded = np.minimum(np.arange(-(-count // WIDTH) * WIDTH), count - 1).reshape(-1, WIDTH)
     lane = {name: np.broadcast_to(values, count)[padded] for name, values in table.items()}
-    rows = ("mu", "rho", "sigma0", "jump_chance", "level_up", "level_down", *FACTORS)
-    parameters = np.stack([lane[row] for row in rows], axis=1).astype(dtype)
+    rows = [lane[row] for row in ("mu", "rho", "sigma0", "jump_chance", "idle_chance")]
+    for factor in FACTORS:
+        rows += [lane[factor], lane[factor] / lane["sigma0"] * (factor in SCALES_JUMPS)]
+    parameters = np.stack(rows, axis=1).astype(dtype)
 
-    level = np.arange(table["levels"])[:, None]
-    scale = lane["level_ratio"][:, None] ** (level - level.mean())
-    # This decay gives the jump the variance of a Laplace law with that mean size, on any lattice.
-    size = lane["jump_ticks"][:, None] * scale * lattice.nodes_per_tick
-    decay = (2 * size / (1 + np.sqrt(1 + 4 * size**2))) ** 2
-    odds = (lane["level_up"] / lane["level_down"])[:, None] ** level
-    stationary = odds / odds.sum(axis=1, keepdims=True)
-    ladder = np.stack([scale, decay, stationary], axis=2).astype(dtype)
+    states = state_rows(lane, table["levels"], table["bursts"], lattice.nodes_per_tick)
 
     rho, which = np.unique(lane["rho"], return_inverse=True)
     noise = log_noise_table(rho, lattice.cluster_step, lattice.cluster_odd, lattice.cluster_even)
     log_near = np.ascontiguousarray(np.moveaxis(noise[:, :, which], 2, 0))
     near = np.exp(log_near).astype(dtype)
     return [
-        PackLaw(*arrays, lattice.nodes_per_tick, lattice.depth, tiny)
-        for arrays in zip(parameters, ladder, near, log_near, strict=True)
+        PackLaw(*arrays, lattice.nodes_per_tick, lattice.depth, tiny, table["uneven"])
+        for arrays in zip(parameters, states.astype(dtype), near, log_near, strict=True)
     ]
 
 
@@ -86,7 +84,7 @@ class Runner:
         """
         history, after = self.history, list(beliefs)
         trades = history.ticks[start:stop], history.years[start:stop], history.factors[start:stop]
-        levels, dtype = len(packs[0].ladder), packs[0].ladder.dtype
+        states, dtype = len(packs[0].states), packs[0].states.dtype
         out = aligned((3, stop - start, len(beliefs)), dtype)
         waiting = iter(range(len(beliefs)))
 
@@ -94,20 +92,22 @@ class Runner:
             for pack in waiting:
                 if self.stopped():
                     raise Cancelled
-                first, mass = beliefs[pack]
+                first, mass, mean = beliefs[pack]
                 size = needed = mass.shape[1]
                 while True:
-                    work = _workspace(levels, needed, dtype)
-                    work.mass[:, :size] = mass
+                    work = _workspace(states, needed, dtype)
+                    work.mass[:, :size], work.marginal[0] = mass, mean
                     left, kept = kernels.filter_pack(
                         work, first, size, packs[pack], *trades, out, pack
                     )
                     if kept > 0:
-                        after[pack] = Belief(left, work.mass[:, :kept].copy())
+                        after[pack] = Belief(
+                            left, work.mass[:, :kept].copy(), work.marginal[0].copy()
+                        )
                         break
                     needed = -kept
 
-        steps = (stop - start) * len(beliefs) * levels
+        steps = (stop - start) * len(beliefs) * states
         extra = min(self.threads - 1, len(beliefs) - 1, steps // _WORTH_A_THREAD)
         helpers = [self.pool.submit(work_through_packs) for _ in range(extra)] if self.pool else []
         work_through_packs()
@@ -141,25 +141,23 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _workspace(levels: int, nodes: int, dtype: np.dtype[Any]) -> Workspace:
+def _workspace(states: int, nodes: int, dtype: np.dtype[Any]) -> Workspace:
     """This thread's buffers, grown to hold at least so many nodes."""
     work = getattr(_local, "work", None)
     if (
         work is None
-        or (len(work.mass), work.mass.dtype) != (levels, dtype)
+        or (len(work.mass), work.mass.dtype) != (states, dtype)
         or len(work.spare) < nodes
     ):
-        if nodes * levels > MAX_NODES:
+        if nodes * states > MAX_NODES:
             raise InputError(
-                f"one step needs {nodes:,} lattice nodes; the limit is {MAX_NODES // levels:,}: "
+                f"one step needs {nodes:,} lattice nodes; the limit is {MAX_NODES // states:,}: "
                 "look for a stray price, or use a larger tick or a lower top for sigma0"
             )
         # Rows that are a whole number of pages apart would fight over the same cache lines.
         room = max(4096, 2 * nodes) // 64 * 64 + 69
-        rows = aligned((2 * levels + 3, room), dtype)
-        logs, log_moved = np.empty((3, room)), np.empty((WIDTH, levels, room))
-        work = Workspace(
-            rows[:levels], rows[levels:-3], rows[-3], rows[-2], rows[-1], logs, log_moved
-        )
+        rows = aligned((2 * states + 4, room), dtype)
+        logs, log_moved = np.empty((3, room)), np.empty((WIDTH, states, room))
+        work = Workspace._make((rows[:states], rows[states:-4], *rows[-4:], logs, log_moved))
         _local.work = work
     return work

@@ -1,43 +1,81 @@
-"""Fit the shared background by maximum likelihood, on one pack of lanes.
+"""Choose the parts of the shared background, and fit them by maximum likelihood.
 
-One lane holds the present guess and the others a step along each parameter, so one pass gives every
-trade's score, and their outer products stand in for the curvature (BHHH). The news and side effects
-are fitted too, and then thrown away: that keeps the background from soaking them up.
+Steady backgrounds are fitted along with the news and side effects, which are then thrown away: that
+keeps them from soaking the effects up. Moving volatility must beat that fit with no news effect of
+its own. Had it one, it would be tuned to the rest of the day, and any rough period would look more
+unusual once it was marked.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
+from .background import Background
+from .climb import climb
 from .history import History
 from .packs import Runner, pack_lanes
-from .plan import Background, Choice, Lattice
+from .plan import Choice, Lattice
 from .priors import Floats
-from .settings import Market
+from .settings import Factor, Market
 from .trades import Trades
 
-LEVELS = 5
+LEVELS = 3
 # The gain in log likelihood that a part must bring. Chance brings it about once in 3,000 files.
 _WORTH_JUMPS, _WORTH_LEVELS = 8.0, 10.0
-_SAMPLE_BLOCKS, _BLOCK, _LARGEST_MOVES = 24, 250, 4
+_SAMPLE_BLOCKS, _BLOCK, _LARGEST_MOVES = 100, 1000, 4
+# An uneven clock is the safer and faster, so an even one must gain this much on each trade.
+_WORTH_EVEN = 0.005
 _HUGE = 12  # Times the mean jump.
-_STEP, _LONGEST_STEP, _SETTLED, _ROUNDS = 0.02, 1.0, 0.5, 25
+_ROUNDS = 25
 # (start, low, high). sigma0's are multiples of the realised volatility; an effect is 1 + itself.
 _SEARCH = {
     "sigma0": (0.8, 0.01, 5.0),
     "rho": (0.15, 0.001, 0.95),
     "side": (1.0, 0.2, 5.0),
-    "news": (1.5, 0.5, 6.0),
+    "news": (1.5, 0.5, 30.0),
     "jump_chance": (0.1, 1e-4, 0.9),
     "jump_ticks": (1.5, 0.05, 1000.0),
-    "level_ratio": (2.0, 1.2, 2.5),
-    "level_up": (0.02, 0.002, 0.1),
-    "level_down": (0.03, 0.002, 0.1),
+    "level_ratio": (2.5, 1.2, 3.5),
+    "level_up": (0.01, 0.002, 0.1),
+    "level_down": (0.02, 0.002, 0.1),
+    "burst_ratio": (2.5, 1.5, 5.0),
+    # A burst is the rarer state, so that volatility always has room to rise.
+    "burst_on": (0.003, 0.0005, 0.005),
+    "burst_off": (0.007, 0.005, 0.02),
+    "idle_chance": (0.1, 0.001, 0.6),
 }
 _PAPER = ("sigma0", "rho", "side", "news")
-_JUMPS = ("jump_chance", "jump_ticks")
-_LADDER = ("level_ratio", "level_up", "level_down")
+
+
+class _Parts(NamedTuple):
+    """Which parts of the background are in. The names are those of the settings."""
+
+    jumps: bool
+    levels: int
+    bursts: bool
+    uneven: bool
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return (
+            ("jump_chance", "jump_ticks") * self.jumps
+            + ("level_ratio", "level_up", "level_down") * (self.levels > 1)
+            + ("burst_ratio", "burst_on", "burst_off") * self.bursts
+            + ("idle_chance",) * self.uneven
+        )
+
+    def background(self, values: Mapping[str, Any]) -> Background:
+        used = {name: values[name] for name in self.parameters}
+        return Background(levels=self.levels, bursts=self.bursts, uneven=self.uneven, **used)
+
+
+_TWO_LEVELS = _Parts(jumps=False, levels=2, bursts=False, uneven=False)
 
 
 class Pilot(NamedTuple):
@@ -50,68 +88,127 @@ class Pilot(NamedTuple):
 class _Fit(NamedTuple):
     log_likelihood: float
     values: dict[str, float]
+    parts: _Parts
+
+    def gain(self, simpler: "_Fit") -> float:
+        return self.log_likelihood - simpler.log_likelihood
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    trades: Trades
+    lattice: Lattice
+    market: Market
+    volatility: float
+    stopped: Callable[[], bool]
+
+    @cached_property
+    def sample(self) -> History:
+        return _sample(self.trades, self.lattice)
+
+    @property
+    def pinned(self) -> dict[str, float]:
+        names = _Parts(True, LEVELS, True, True).parameters
+        return self.market.model_dump(include=set(names), exclude_none=True)
+
+    def fit(self, start: dict[str, float], parts: _Parts, rounds: int = _ROUNDS) -> _Fit:
+        runner = Runner(self.sample, self.stopped)
+
+        def log_chances(values: dict[str, Floats]) -> Floats:
+            table = parts.background(values)._asdict() | {"mu": 0.0, "rho": values["rho"]}
+            table["sigma0"] = sigma0 = values["sigma0"] * self.volatility
+            # Both effects at their lowest must still leave some volatility.
+            table["side"] = sigma0 * (values["side"] - 1)
+            table["news"] = sigma0 * (values["news"] - 1) * np.minimum(1, values["side"])
+            packs = pack_lanes(self.lattice, table)
+            return np.concatenate(list(runner.log_chances(packs)), dtype=float)
+
+        free = {n: _SEARCH[n][1:] for n in _PAPER + parts.parameters if n not in self.pinned}
+        return _Fit(*climb(log_chances, start | self.pinned, free, rounds), parts)
+
+    def steady(self) -> _Fit:
+        """One level of volatility, with jumps unless they are pinned off."""
+        market, count = self.market, self.sample.length
+        parts = _Parts(market.jumps is not False, 1, bool(market.bursts), bool(market.uneven))
+        guess = {name: start for name, (start, _, _) in _SEARCH.items()}
+        best = self.fit(guess, parts)
+        # A few huge moves make a second peak, which no climb from many small jumps would find.
+        moves = np.abs(np.diff(self.sample.ticks[:count]))[self.sample.years[1:count] >= 0]
+        if parts.jumps and (largest := moves.max(initial=0)) > _HUGE * best.values["jump_ticks"]:
+            rare = self.fit(guess | {"jump_chance": 2 / count, "jump_ticks": largest / 2}, parts)
+            return rare if rare.gain(best) > 0 else best
+        return best
+
+    def without_news(self) -> "_Fitter":
+        factors: dict[Factor, Floats] = {**self.trades.factors, "news": np.zeros(len(self.trades))}
+        return replace(self, trades=replace(self.trades, factors=factors))
+
+    def key(self) -> Hashable:
+        digest = sha256()
+        for values in (self.sample.ticks, self.sample.years, self.sample.factors):
+            digest.update(values.data)
+        return digest.digest(), self.lattice, self.market, self.volatility
+
+
+# Marking other news does not change this fit, which is most of the pilot's work.
+@cached(LRUCache(32), key=_Fitter.key, lock=Lock())
+def _moving(fitter: _Fitter) -> _Fit:
+    """The fit with moving volatility. Its log likelihood is that of the better clock."""
+    market, start = fitter.market, fitter.steady()
+    bursts, uneven = market.bursts is not False, market.uneven is not False
+    parts = _Parts(start.parts.jumps, market.levels or LEVELS, bursts, uneven)
+    moving = fitter.fit(start.values, parts)
+    if market.uneven is not None:
+        return moving
+    even = fitter.fit(moving.values, parts._replace(uneven=False), rounds=2)
+    if even.gain(moving) > _WORTH_EVEN * fitter.sample.length:
+        return fitter.fit(even.values, even.parts)
+    return moving._replace(log_likelihood=max(moving.log_likelihood, even.log_likelihood))
 
 
 def fit_background(
     trades: Trades, lattice: Lattice, market: Market, volatility: float, stopped: Callable[[], bool]
 ) -> Pilot:
     """Whatever `market` pins is held; the rest is fitted, or left out if it is not worth it."""
-    runner = Runner(_sample(trades, lattice), stopped)
-    pinned = {name: value for name in _JUMPS + _LADDER if (value := getattr(market, name))}
-    guess = {name: start for name, (start, _, _) in _SEARCH.items()}
+    fitter = _Fitter(trades, lattice, market, volatility, stopped)
+    best = steady = fitter.steady()
+    reasons: dict[str, str] = dict.fromkeys(("bursts", "uneven"), "it goes with moving volatility")
+    if market.jumps is None:
+        paper = fitter.fit(steady.values, steady.parts._replace(jumps=False))
+        reasons["jumps"] = _reason("jumps", steady.gain(paper), _WORTH_JUMPS)
+        best = steady if steady.gain(paper) > _WORTH_JUMPS else paper
+    is_moving = market.levels != 1
+    if market.levels is None and not best.parts.jumps:
+        # Most such trades are the paper's, and two levels show that at a fraction of the cost.
+        screen = fitter.without_news().fit(best.values | {"level_ratio": 1.5}, _TWO_LEVELS)
+        is_moving = screen.gain(best) > _WORTH_LEVELS
+        reasons["levels"] = _reason("moving volatility", screen.gain(best), _WORTH_LEVELS)
+    if is_moving:
+        moving = _moving(fitter.without_news())
+        # Trades that have come this far are not the paper's, so any gain will do.
+        needed = _WORTH_LEVELS if market.jumps else 0
+        reasons["levels"] = _reason("moving volatility", moving.gain(best), needed)
+        if market.levels or moving.gain(best) > needed:
+            best, reasons["jumps"] = moving, "they go with moving volatility"
+            if not moving.parts.uneven:
+                reasons["uneven"] = "the moves fit an even clock clearly better"
 
-    def fit(start: dict[str, float], jumps: bool, levels: int) -> _Fit:
-        held = pinned | ({} if jumps else {"jump_chance": 0.0})
-        names = _PAPER + _JUMPS * jumps + _LADDER * (levels > 1)
-
-        def log_chances(values: dict[str, Floats]) -> Floats:
-            table = {**values, **held, "mu": 0.0, "levels": levels}
-            table["sigma0"] = sigma0 = values["sigma0"] * volatility
-            # Both effects at their lowest must still leave some volatility.
-            table["side"] = sigma0 * (values["side"] - 1)
-            table["news"] = sigma0 * (values["news"] - 1) * np.minimum(1, values["side"])
-            return np.concatenate(list(runner.log_chances(pack_lanes(lattice, table))), dtype=float)
-
-        return _maximise(log_chances, start | held, [name for name in names if name not in held])
-
-    jumps, levels, choices = market.jumps is not False, market.levels or LEVELS, []
-    best = fit(guess, jumps, 1)
-    # A few huge moves make a second peak, which no climb from many small jumps would find.
-    history = runner.history
-    moves = np.abs(np.diff(history.ticks[: history.length]))[history.years[1 : history.length] >= 0]
-    if jumps and (largest := moves.max(initial=0)) > _HUGE * best.values["jump_ticks"]:
-        rare = {"jump_chance": 2 / len(moves), "jump_ticks": largest / 2}
-        best = max(best, fit(guess | rare, jumps, 1), key=lambda found: found.log_likelihood)
-    if levels > 1:
-        ladder = fit(best.values, jumps, levels)
-        gain = ladder.log_likelihood - best.log_likelihood
-        if market.levels is None:
-            levels = LEVELS if gain > _WORTH_LEVELS else 1
-            choices.append(
-                Choice("market.levels", levels, _reason("moving volatility", gain, _WORTH_LEVELS))
-            )
-        best = ladder if levels > 1 else best
-    if market.jumps is None and levels > 1:
-        choices.append(Choice("market.jumps", True, "they come with moving volatility"))
-    elif market.jumps is None:
-        paper = fit(best.values, False, 1)
-        gain = best.log_likelihood - paper.log_likelihood
-        jumps = bool(gain > _WORTH_JUMPS)
-        choices.append(Choice("market.jumps", jumps, _reason("jumps", gain, _WORTH_JUMPS)))
-        best = best if jumps else paper
-
-    used = {
-        n: pinned.get(n, float(f"{best.values[n]:.2g}"))
-        for n in _JUMPS * jumps + _LADDER * (levels > 1)
-    }
-    reason = f"the best fit to {runner.history.length:,} of the trades"
-    choices += [Choice(f"market.{name}", used[name], reason) for name in used if name not in pinned]
-    background = Background(levels=levels, **used)
+    choices = [
+        Choice(f"market.{name}", value, reasons[name])
+        for name, value in best.parts._asdict().items()
+        if getattr(market, name) is None
+    ]
+    free = [name for name in best.parts.parameters if name not in fitter.pinned]
+    fitted = {name: float(f"{best.values[name]:.2g}") for name in free}
+    reason = f"the best fit to {fitter.sample.length:,} of the trades"
+    choices += [Choice(f"market.{name}", value, reason) for name, value in fitted.items()]
+    background = best.parts.background(fitted | fitter.pinned)
     return Pilot(background, best.values["sigma0"] * volatility, best.values["rho"], tuple(choices))
 
 
 def _reason(part: str, gain: float, needed: float) -> str:
-    return f"allowing {part} raises the log likelihood by {max(0, gain):,.0f}; {needed:g} is needed"
+    found = f"allowing {part} raises the log likelihood by {max(0, gain):,.0f}"
+    return f"{found}; {needed:g} is needed" if needed else found
 
 
 def _sample(trades: Trades, lattice: Lattice) -> History:
@@ -128,41 +225,3 @@ def _sample(trades: Trades, lattice: Lattice) -> History:
     history.extend(trades[keep])
     history.years[np.diff(np.flatnonzero(keep), prepend=-1) > 1] = -1
     return history
-
-
-def _maximise(
-    log_chances: Callable[[dict[str, Floats]], Floats], start: dict[str, float], free: list[str]
-) -> _Fit:
-    """Climb in the logs of the free parameters, within their bounds."""
-    low, high = np.log([_SEARCH[name][1:] for name in free]).T
-
-    def measure(at: Floats) -> tuple[float, Floats]:
-        lanes = np.exp(np.vstack([at, at + _STEP * np.eye(len(free))]))
-        chances = log_chances(
-            {n: np.array(v) for n, v in start.items()} | dict(zip(free, lanes.T, strict=True))
-        )
-        return chances[:, 0].sum(), (chances[:, 1 : 1 + len(free)] - chances[:, :1]) / _STEP
-
-    at, damping = np.clip(np.log([start[name] for name in free]), low, high), 1.0
-    height, scores = measure(at)
-    for _ in range(_ROUNDS):
-        # A lone wild trade would otherwise pass for curvature, and shorten every step.
-        tame = np.clip(scores, -5, 5)
-        curvature = np.einsum("ti,tj->ij", tame, tame) + np.eye(len(free))
-        slope = scores.sum(axis=0) + 0.5 * _STEP * np.diag(curvature)  # Undoes the one-sided step.
-        movable = ~((at <= low) & (slope < 0) | (at >= high) & (slope > 0))
-        step = np.zeros(len(free))
-        step[movable] = np.linalg.solve(curvature[np.ix_(movable, movable)], slope[movable])
-        step /= damping * max(1.0, np.abs(step).max() / _LONGEST_STEP)
-        if slope @ step < _SETTLED:
-            break
-        trial = np.clip(at + step, low, high)
-        trial_height, trial_scores = measure(trial)
-        if trial_height > height:
-            # Go further after a step that kept its promise.
-            kept = (trial_height - height) / (slope @ step)
-            damping = max(0.5, damping / 2) if kept > 0.7 else damping * (1 if kept > 0.2 else 1.5)
-            at, height, scores = trial, trial_height, trial_scores
-        else:
-            damping *= 3
-    return _Fit(height, start | dict(zip(free, np.exp(at).tolist(), strict=True)))

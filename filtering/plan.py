@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .axes import Axis
+from .background import Background
 from .priors import Floats, Prior
 from .settings import Factor, Priors
 
@@ -31,17 +32,6 @@ class Choice(NamedTuple):
         if self.key == "market.tick" and self.value < 0.5 and np.log2(self.value).is_integer():
             return f"1/{1 / self.value:g}"
         return str(self.value).lower() if isinstance(self.value, bool) else f"{self.value:g}"
-
-
-class Background(NamedTuple):
-    """What every candidate shares on real trades. The defaults are the paper's model."""
-
-    jump_chance: float = 0.0  # At each trade.
-    jump_ticks: float = 1.0  # The mean size at the middle level.
-    levels: int = 1
-    level_ratio: float = 2.0
-    level_up: float = 0.02  # At each trade.
-    level_down: float = 0.03
 
 
 @dataclass(frozen=True)

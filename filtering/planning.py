@@ -10,13 +10,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from .background import Background
 from .errors import InputError
 from .history import History
 from .lanes import lane_table
 from .noise import cluster_chances
 from .packs import Runner, pack_lanes
 from .pilot import fit_background
-from .plan import DEPTHS, Background, Choice, Lattice, Plan, in_ticks
+from .plan import DEPTHS, Choice, Lattice, Plan, in_ticks
 from .priors import Floats, Prior
 from .settings import SECONDS_PER_YEAR, Market, ModelSettings
 from .ticks import effective_tick, find_tick, is_fraction
@@ -76,7 +77,7 @@ def make_plan(
         choices.append(
             Choice("priors.rho", priors.rho, "wide enough for the noise in these prices")
         )
-    is_ladder = survey.background.levels > 1 and settings.grid.evidence == "integral"
+    is_ladder = survey.background.states > 1 and settings.grid.evidence == "integral"
     coarse = survey.lattice.nodes_per_tick
     nodes = settings.grid.nodes_per_tick or coarse * (_LADDER_REFINEMENT if is_ladder else 1)
     if settings.grid.nodes_per_tick is None:
@@ -116,12 +117,20 @@ def _deep_enough(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[[
     )
     history, coarse = History(plan.lattice), survey.lattice
     history.extend(trades)
-    totals = (
-        Runner(history, stopped).totals(pack_lanes(replace(coarse, depth=d), table))[0]
-        for d in DEPTHS
-    )
+
+    def filtered(depth: float) -> tuple[float, float]:
+        """The log likelihood, and the lowest log chance of one price."""
+        packs = pack_lanes(replace(coarse, depth=depth), table)
+        chances = np.concatenate([b[:, 0] for b in Runner(history, stopped).log_chances(packs)])
+        return chances.sum(dtype=float), chances.min()
+
+    # Two depths can also agree by both missing what a very surprising price makes likely.
     settled = (
-        d for d, (a, b) in zip(DEPTHS, pairwise(totals), strict=False) if abs(a - b) < _TRIMMED
+        depth
+        for depth, ((total, lowest), (deeper, _)) in zip(
+            DEPTHS, pairwise(map(filtered, DEPTHS)), strict=False
+        )
+        if abs(total - deeper) < _TRIMMED and lowest > -2 * depth
     )
     return replace(plan, lattice=replace(plan.lattice, depth=next(settled, DEPTHS[-1])))
 

@@ -7,7 +7,6 @@ from .plan import Plan, in_ticks
 from .trades import Trades
 
 _MANY_BREAKS = 0.1  # As a share of the waits.
-_GAP = 6  # A move of so many times the usual size.
 
 
 def about_posterior(model: Parameters) -> tuple[str, ...]:
@@ -46,11 +45,5 @@ def about_trades(trades: Trades, plan: Plan) -> tuple[str, ...]:
     ):
         remarks.append(
             f"market.tick = {plan.lattice.tick:g} rounds away {hidden.mean():.0%} of the moves."
-        )
-    in_news = moves * trades.factors["news"]
-    if plan.background.jump_chance and in_news.max() > _GAP * max(1, np.quantile(moves, 0.9)):
-        remarks.append(
-            f"Trade {in_news.argmax() + 1:,} moves {in_news.max():,.0f} ticks during news. Every "
-            "candidate allows jumps, so one such move says little about the news effect."
         )
     return tuple(remarks)

@@ -117,8 +117,11 @@ def _with_less_error(plan: Plan, accuracy: Accuracy, settings: ModelSettings) ->
     # A filter that ended far above its tolerance found that more nodes do not help.
     is_rough = (accuracy.interpolation > 5 * plan.tolerance) & (not is_corrected)
     if ((accuracy.interpolation > 0.8 * goal) & ~is_rough).any() and not has_points:
-        grid_nodes = min(nodes, plan.grid_nodes + 2)
-        plan = replace(plan, tolerance=plan.tolerance / 2, grid_nodes=grid_nodes)
+        # The tolerance does not bound the correction's error, so only that goes far past it.
+        if is_corrected and accuracy.interpolation.max() > 2.5 * plan.tolerance:
+            plan = replace(plan, grid_nodes=min(nodes, 3 * plan.grid_nodes))
+        else:
+            plan = replace(plan, tolerance=plan.tolerance / 2)
     room = np.sqrt(np.maximum(goal**2 - accuracy.interpolation**2, 0.25 * goal**2))
     excess = np.where(is_rough & (accuracy.interpolation > goal), 0, accuracy.lattice / room).max()
     if settings.grid.nodes_per_tick or excess <= 1 or nodes >= _MOST_NODES:

@@ -26,6 +26,12 @@ class Market(Schema):
     level_ratio: float | None = Field(default=None, gt=1, le=5)
     level_up: float | None = Field(default=None, ge=1e-4, le=0.4)
     level_down: float | None = Field(default=None, ge=1e-4, le=0.4)
+    bursts: bool | None = None
+    burst_ratio: float | None = Field(default=None, gt=1, le=10)
+    burst_on: float | None = Field(default=None, ge=1e-5, le=0.2)
+    burst_off: float | None = Field(default=None, ge=1e-5, le=0.2)
+    uneven: bool | None = None
+    idle_chance: float | None = Field(default=None, ge=0, le=0.9)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -36,7 +42,7 @@ class Market(Schema):
     @property
     def is_papers(self) -> bool:
         """Whether the background is forced off."""
-        return self.jumps is False and self.levels == 1
+        return self.jumps is False and self.levels == 1 and not (self.bursts or self.uneven)
 
 
 class Grid(Schema):

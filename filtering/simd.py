@@ -17,7 +17,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
@@ -33,6 +33,7 @@ class Pack(Protocol):
     def __truediv__(self, other: "Pack | float", /) -> "Pack": ...
     def __radd__(self, other: float, /) -> "Pack": ...
     def __rsub__(self, other: float, /) -> "Pack": ...
+    def __rmul__(self, other: float, /) -> "Pack": ...
     def __rtruediv__(self, other: float, /) -> "Pack": ...
 
 
@@ -115,6 +116,14 @@ def _flush(builder: Any, pack: Any, limit: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", pack, limit), pack.type(None), pack)
 
 
+def _sqrt(builder: Any, pack: Any) -> Any:
+    name = f"llvm.sqrt.v{WIDTH}{pack.type.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(pack.type, [pack.type]), name
+    )
+    return builder.call(function, [pack])
+
+
 def _load(builder: Any, packs: Any, index: Any) -> Any:
     return builder.load(builder.gep(packs, [index]), align=4)
 
@@ -149,6 +158,10 @@ def store(packs: Packs, index: int, pack: Pack) -> None: ...
 def splat(like: Packs, number: float) -> Pack:
     """The number in every lane, in the array's precision."""
     ...
+
+
+@_compiled(_PackType, emit=_sqrt)
+def sqrt(pack: Pack) -> Pack: ...
 
 
 @_compiled(_PackType, emit=_largest, result=types.float64)

@@ -26,6 +26,12 @@ class Background(NamedTuple):
     level_ratio: float = 2.0
     level_up: float = 0.02
     level_down: float = 0.03
+    bursts: bool = False
+    burst_ratio: float = 2.0
+    burst_on: float = 0.04
+    burst_off: float = 0.09
+    uneven: bool = False
+    idle_chance: float = 0.0
 
 
 @numba.njit
@@ -52,6 +58,25 @@ def log_births_less_deaths(births, deaths, reach):
     return log_convolve(up, down[::-1].copy(), len(counts) - 1 - reach, 2 * reach + 1)
 
 
+def log_uneven(births, deaths, idle, reach):
+    """No move, or the chain's over an exponential time: a race of births, deaths and the clock."""
+    steps, law = np.arange(-reach, reach + 1), np.full(2 * reach + 1, -np.inf)
+    if births + deaths == 0:
+        return np.where(steps == 0, 0.0, law)
+    births, deaths = births / (1 - idle), deaths / (1 - idle)
+    # The chance of ever getting one node up, or down, before the clock stops.
+    up, down = (
+        np.roots([against, -(1 + births + deaths), along]).min()
+        for along, against in ((births, deaths), (deaths, births))
+    )
+    stays = 1 / (1 + births + deaths - births * down - deaths * up)
+    law = np.log((1 - idle) * stays) + np.where(
+        steps > 0, steps * np.log(up), -steps * np.log(down)
+    )
+    law[reach] = np.log(np.exp(law[reach]) + idle)
+    return law
+
+
 def log_jump(chance, size, reach):
     """No jump, or one with P(k) in proportion to q^|k| and variance 2 size²."""
     q = brentq(lambda q: 2 * q / (1 - q) ** 2 - 2 * size**2, 0, 1 - 1e-9, xtol=1e-15)
@@ -60,10 +85,13 @@ def log_jump(chance, size, reach):
     return law
 
 
-def level_chain(background):
+def hidden_chain(background):
     """The logs of the chances (from, to), and of the stationary law."""
     count = background.levels
     moves = background.level_up * np.eye(count, k=1) + background.level_down * np.eye(count, k=-1)
+    if background.bursts:
+        flips = [[0, background.burst_on], [background.burst_off, 0]]
+        moves = np.kron(np.eye(2), moves) + np.kron(flips, np.eye(count))
     moves += np.diag(1 - moves.sum(axis=1))
     with np.errstate(divide="ignore"):
         return np.log(moves), np.log(np.linalg.matrix_power(moves, 2**16)[0])
@@ -75,14 +103,20 @@ def log_filter(seconds, prices, news, sides, market, point, background, margin=4
     nodes = np.arange((min(ticks) - margin) * per_tick, (max(ticks) + margin) * per_tick)
     reach, node = len(nodes) - 1, market.tick / per_tick
     scales = background.level_ratio ** (np.arange(background.levels) - (background.levels - 1) / 2)
-    moves, stationary = level_chain(background)
+    bursts = (1, background.burst_ratio)[: 1 + background.bursts]
+    states = [(scale, burst) for burst in bursts for scale in scales]
+    moves, stationary = hidden_chain(background)
     belief, mean, log_evidence, rows = np.empty(0), 0.0, 0.0, []
 
-    def moved(mass, scale, years, sigma):
+    def moved(mass, scale, years, sigma, jumpiness):
         spread, drift = (sigma * scale * mean) ** 2 * years, point.mu * mean * years
-        laws = [log_births_less_deaths((spread + drift) / 2, (spread - drift) / 2, reach)]
+        rates = (spread + drift) / 2, (spread - drift) / 2
+        if background.uneven:
+            laws = [log_uneven(*rates, background.idle_chance, reach)]
+        else:
+            laws = [log_births_less_deaths(*rates, reach)]
         if background.jump_chance:
-            size = background.jump_ticks * scale * per_tick
+            size = background.jump_ticks * scale * jumpiness * per_tick
             laws.append(log_jump(background.jump_chance, size, reach))
         for law in laws:
             mass = log_convolve(mass, law, reach, len(nodes))
@@ -96,8 +130,10 @@ def log_filter(seconds, prices, news, sides, market, point, background, margin=4
             years = (seconds[i] - seconds[i - 1]) / YEAR
             sigma = point.sigma0 * (1 + point.news * news[i] + point.side * sides[i])
             mixed = log_sum(moves[:, :, None] + belief[:, None], axis=0)
-            levels = zip(mixed, scales, strict=True)
-            belief = np.array([moved(mass, scale, years, sigma) for mass, scale in levels]) + noise
+            belief = noise + [
+                moved(mass, scale, years, sigma * burst, 1 + point.news * news[i])
+                for mass, (scale, burst) in zip(mixed, states, strict=True)
+            ]
             log_evidence += log_sum(belief, axis=None)
         belief -= log_sum(belief, axis=None)
         mass = np.exp(belief).sum(axis=0)

@@ -14,7 +14,15 @@ POINT = Point(sigma0=0.054, rho=0.2, mu=0.3, news=2.0, side=0.5)
 JUMPS = Background(jump_chance=0.1, jump_ticks=2)
 LADDER = Background(levels=4, level_ratio=1.7, level_up=0.05, level_down=0.12)
 BOTH = JUMPS._replace(levels=3)
-BACKGROUNDS = {"paper": Background(), "jumps": JUMPS, "levels": LADDER, "both": BOTH}
+BACKGROUNDS = {
+    "paper": Background(),
+    "jumps": JUMPS,
+    "levels": LADDER,
+    "both": BOTH,
+    "bursts": Background(bursts=True),
+    "uneven": Background(uneven=True, idle_chance=0.3),
+    "all": JUMPS._replace(levels=2, bursts=True, uneven=True, idle_chance=0.2),
+}
 COUNT, EVENT = 50, 20
 
 
@@ -70,13 +78,13 @@ def test_ordinary_hardships(event, background):
     assert_agree(*both_answers(event, BACKGROUNDS[background]))
 
 
-@pytest.mark.parametrize("background", ["paper", "both"])
+@pytest.mark.parametrize("background", ["paper", "both", "all"])
 def test_a_night_that_is_no_break(background):
     market = MARKET._replace(nodes_per_tick=1, break_seconds=86400)
     assert_agree(*both_answers("night", BACKGROUNDS[background], market, margin=150))
 
 
-@pytest.mark.parametrize(("background", "nodes"), [("jumps", 3), ("both", 1)])
+@pytest.mark.parametrize(("background", "nodes"), [("jumps", 3), ("both", 1), ("all", 1)])
 @pytest.mark.parametrize("event", ["lasting move", "lasting fall", "stray print"])
 def test_200_ticks_with_jumps(event, background, nodes):
     assert_agree(
@@ -84,7 +92,7 @@ def test_200_ticks_with_jumps(event, background, nodes):
     )
 
 
-@pytest.mark.parametrize("background", ["paper", "levels"])
+@pytest.mark.parametrize("background", ["paper", "levels", "uneven"])
 @pytest.mark.parametrize("event", ["lasting move", "stray print"])
 def test_200_ticks_with_no_jumps_is_right_or_flagged(event, background):
     result, (log_evidence, _, _) = both_answers(event, BACKGROUNDS[background])

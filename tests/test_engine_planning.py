@@ -86,9 +86,37 @@ def test_a_background_is_found_and_neither_invents_nor_swallows_effects(model):
     trades = draw(model=model, news_trades=100, news_effect=5, side_effect=1, **ROUGH)
     result = compare(trades, ModelSettings(grid={"nodes_per_tick": 1}))  # Coarse, for speed.
     background = result.plan.background
-    assert background.levels == 5
-    assert background.level_ratio == pytest.approx(2, rel=0.25)
+    assert background.levels > 1
     assert result.probability.iloc[-1].idxmax() == model
+
+
+def test_the_ladder_and_its_even_clock_are_recovered():
+    settings = ModelSettings(market={"levels": 5, "bursts": False})
+    # The clock shows only where the value moves by more than a tick.
+    background = make_plan(draw(model="M1", **ROUGH | {"sigma0": 0.15}), settings).background
+    assert background.level_ratio == pytest.approx(2, rel=0.25)
+    assert not background.uneven
+
+
+@pytest.mark.parametrize(("news_effect", "leader"), [(0, "M1"), (3, "M2")])
+def test_news_is_seen_where_jumps_carry_the_variance(news_effect, leader):
+    jumpy = {"sigma0": 0.002, "jump_chance": 0.5, "jump_ticks": 3}
+    trades = draw(model="M2", news_trades=100, news_effect=news_effect, **jumpy)
+    settings = ModelSettings(grid={"nodes_per_tick": 1}, candidates=PAPER_CANDIDATES[:2])
+    assert compare(trades, settings).probability.iloc[-1][leader] > 0.8
+
+
+def test_moving_volatility_is_fitted_alike_wherever_news_is_marked():
+    marked = (draw(model="M1", news_start=start, **ROUGH) for start in (301, 1501))
+    one, other = (make_plan(trades).background for trades in marked)
+    assert one.levels > 1
+    assert one == other
+
+
+def test_a_lone_gap_is_fitted_as_a_rare_jump():
+    trades = draw(model="M1", trades=300, news_trades=0).to_frame()
+    trades.loc[160:, "price"] += 200 / 64
+    assert make_plan(trades).background.jump_ticks > 50
 
 
 def test_pinned_choices_repeat_the_run_and_leave_nothing_to_choose():

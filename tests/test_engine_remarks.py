@@ -17,14 +17,6 @@ def test_calm_trades_need_no_remark():
     assert [note.split()[0] for note in compare(calm(), SETTINGS).notes()] == ["Numerical"]
 
 
-def test_a_gap_during_news_is_fitted_as_a_jump_and_named():
-    trades = calm()
-    trades.loc[160:, "price"] += 200 / 64
-    result = compare(trades, SETTINGS)
-    assert result.plan.background.jump_ticks > 50
-    assert any(note.startswith("Trade 161 moves") for note in result.notes())
-
-
 def test_many_breaks_are_counted():
     trades = calm()
     trades["time"] += pd.to_timedelta(np.arange(300) // 3, unit="D")

@@ -24,6 +24,12 @@ _LABELS = {
     "level_ratio": "Ratio of neighbouring levels",
     "level_up": "Chance of a level up (each trade)",
     "level_down": "Chance of a level down (each trade)",
+    "bursts": "Bursts of volatility (true or false)",
+    "burst_ratio": "Volatility in a burst (times the usual)",
+    "burst_on": "Chance that a burst starts (each trade)",
+    "burst_off": "Chance that a burst ends (each trade)",
+    "uneven": "Uneven clock (true or false)",
+    "idle_chance": "Chance that the value rests (each trade)",
 }
 _HINDSIGHT = (
     "Blank fields are chosen from all the trades, later ones included. Type a value to pin it. For "
@@ -37,11 +43,8 @@ def background_switch(replay: Replay) -> Any:
     )
 
     def read(_: Any) -> None:
-        replay.change(
-            market={"jumps": None, "levels": None}
-            if switch.value
-            else {"jumps": False, "levels": 1}
-        )
+        automatic = dict.fromkeys(("jumps", "levels", "bursts", "uneven"))
+        replay.change(market=automatic | ({} if switch.value else {"jumps": False, "levels": 1}))
 
     def write() -> None:
         switch.value = not replay.settings.market.is_papers
