@@ -12,6 +12,8 @@ from ..filtering.trades import side_signs
 from . import unpack
 from .merge import Prints, fill_by_tick_rule, merge_equal_times
 from .numerals import decimal_mark, read_numbers
+from .rows import Rows
+from .source import Source
 from .table import Column, Table, table_of_csv, table_of_frame
 from .tape import Tape, counted, flagged_periods
 from .times import Times, read_times
@@ -33,6 +35,39 @@ def read_trades(source: str | Path | bytes | pd.DataFrame, name: str | None = No
         return _tape(table_of_csv(unpack.unpack(source)), name or "Trades")
     except InputError as error:
         raise InputError(f"{name}: {error}" if name else str(error)) from None
+
+
+def read_rows(
+    file: str | Path | bytes | pd.DataFrame,
+    name: str | None = None,
+    source: Source = Source(),  # noqa: B008
+    quotes: str | Path | bytes | None = None,
+    quotes_name: str | None = None,
+) -> Rows:
+    """One symbol's prints, oldest first. Errors start with the file's name."""
+    if isinstance(file, str | Path):
+        name = name or Path(file).name
+        file = unpack.read_bytes(Path(file), unpack.MAX_BYTES)
+    try:
+        is_frame = isinstance(file, pd.DataFrame)
+        table = table_of_frame(file) if is_frame else table_of_csv(unpack.unpack(file))
+        columns, notes = table.columns, []
+        _check_one_symbol(columns.get("symbol"))
+        times = read_times(columns["time"], columns.get("date"))
+        rows = _oldest_first(_prints(table, times), columns["time"], times.dated, notes)
+    except InputError as error:
+        raise InputError(f"{name}: {error}" if name else str(error)) from None
+    return Rows(
+        rows.time,
+        rows.price,
+        np.asarray(columns["time"].cells.index, np.int64),
+        rows.size if rows.size.any() else None,
+        rows.sign if rows.sign.any() else None,
+        rows.news if "news" in columns else None,
+        zone=times.clock.tz,
+        dated=times.dated,
+        notes=(*times.notes, *notes),
+    )
 
 
 def _tape(table: Table, title: str) -> Tape:

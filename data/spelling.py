@@ -7,6 +7,8 @@ from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
+from ..filtering import InputError
+
 _TIME = re.compile(
     r"""(?:(?P<date>.*?\d)(?:T|,?\s+(?:at\s+)?|[-_]))??
     (?P<hour>\d{1,2})(?=:|\s*[ap]\.?m)
@@ -35,6 +37,12 @@ class Spelled(NamedTuple):
     zone: str
 
 
+class Bound(NamedTuple):
+    day: date | None
+    nanoseconds: int | None  # Since midnight.
+    zone: tzinfo | None
+
+
 def split_time(text: str) -> Spelled | None:
     """None unless the text holds a time of day."""
     found = _TIME.fullmatch(" ".join(text.split()))
@@ -61,6 +69,30 @@ def read_date(text: str, day_first: bool) -> date | None:
             day = datetime.strptime(words, form).date()
             return day if 1700 < day.year < 2250 else None  # What nanoseconds can hold.
     return None
+
+
+def read_day(text: str) -> date:
+    """A typed date, refused unless it can be read in just one way."""
+    readings = {day for day_first in (True, False) if (day := read_date(text, day_first))}
+    if not readings:
+        raise InputError(f"{text!r:.60} is not a date such as 2013-10-09")
+    if len(readings) > 1:
+        options = " or ".join(map(str, sorted(readings)))
+        raise InputError(f"{text!r} could have the day or the month first; write {options}")
+    return readings.pop()
+
+
+def read_bound(text: str) -> Bound:
+    """One end of a span: a date, a time of day, or both."""
+    spelled = split_time(text)
+    if spelled is None:
+        if not any(read_date(text, day_first) for day_first in (True, False)):
+            raise InputError(f"{text!r:.60} is not such as 2013-10-09, 14:00 or 2013-10-09 14:00")
+        return Bound(read_day(text), None, None)
+    zone = read_zone(spelled.zone)
+    if spelled.zone and zone is None:
+        raise InputError(f"{text!r} has no zone that is known, such as UTC, -04:00 or Asia/Tokyo")
+    return Bound(read_day(spelled.date) if spelled.date else None, spelled.nanoseconds, zone)
 
 
 def read_zone(text: str) -> tzinfo | None:

@@ -1,0 +1,67 @@
+"""The [source] table of the settings: which trades of a file to take, and what it leaves unsaid."""
+
+import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StrictInt, field_validator
+
+from ..filtering.schema import Schema
+from .spelling import read_bound, read_day, read_zone
+
+Place = Annotated[StrictInt, Field(ge=1)] | str  # A column's position from 1, or its header.
+
+
+class Columns(Schema):
+    """Which column is which. Those left out are found by their headers."""
+
+    time: Place | None = None
+    date: Place | None = None
+    price: Place | None = None
+    size: Place | None = None
+    side: Place | None = None
+    bid: Place | None = None
+    ask: Place | None = None
+    symbol: Place | None = None
+    news: Place | None = None
+
+
+class Source(Schema):
+    symbol: str | None = None
+    # A date, a time of each day, or both. An end date is included, and an end time is not.
+    start: str | None = None
+    end: str | None = None
+    zone: str | None = None  # The clock to show, and that of times which have no zone.
+    date: str | None = None  # For times that have none.
+    day_first: bool | None = None  # Whether 01/02/2024 is in February.
+    decimal_comma: bool | None = None  # Whether 1,234 is less than 2.
+    time_unit: Literal["s", "ms", "us", "ns", "days"] | None = None  # Of times that are numbers.
+    sheet: str | None = None  # Of a workbook, or the file to take from a zip archive.
+    layout: str | None = None
+    columns: Columns = Columns()
+
+    @field_validator("symbol", "start", "end", "date", "sheet", mode="before")
+    @classmethod
+    def _as_text(cls, given: Any) -> Any:
+        """Allow TOML's unquoted dates, times and numbers. A blank box gives nothing."""
+        if isinstance(given, datetime.date | datetime.time | int | str):
+            return str(given).strip() or None
+        return given
+
+    @field_validator("start", "end")
+    @classmethod
+    def _check_bound(cls, text: str | None) -> str | None:
+        if text is not None:
+            read_bound(text)
+        return text
+
+    @field_validator("date")
+    @classmethod
+    def _check_date(cls, text: str | None) -> str | None:
+        return text and read_day(text).isoformat()
+
+    @field_validator("zone")
+    @classmethod
+    def _check_zone(cls, text: str | None) -> str | None:
+        if text and read_zone(text) is None:
+            raise ValueError(f"{text!r:.60} is not a zone such as UTC, -04:00 or America/New_York")
+        return text or None
