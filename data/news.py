@@ -1,118 +1,126 @@
-"""Find typed times among the trades, and mark news there."""
+"""Mark news periods on trades: from typed times, from spans and from a calendar's events."""
 
 from dataclasses import replace
-from datetime import date, tzinfo
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from ..filtering import InputError, Trades
-from .settings import News
-from .spelling import Spelled, read_date, read_zone, split_time
+from ..filtering import InputError, Market
+from .moments import Clock, require_time
+from .report import counted
+from .settings import Event, News, Span
+from .stamps import MINUTE
 from .tape import NewsPeriod, Tape
 
-_EXAMPLES = "14:00, 2:00 pm or 2013-10-09 14:00"
+MARKED = "Marked"  # The kind of a period that no calendar names.
+_LISTED = 3
 
 
-def mark_news(tape: Tape, news: News) -> Tape:
-    """Add a period for each time: the trades from that time until `minutes` later, excluded."""
-    trades, length = tape.trades, pd.Timedelta(minutes=news.minutes).to_timedelta64()
-    periods = {(period.first, period.last, period.kind): period for period in tape.periods}
-    flags = trades.factors["news"].copy()
+class Release(NamedTuple):
+    """All the news of one moment, or one span."""
+
+    start: int
+    end: int | None  # For a span. Other releases last as the settings say.
+    label: str
+    events: tuple[Event, ...] = ()
+    is_typed: bool = True
+
+
+def releases(clock: Clock, news: News) -> list[Release]:
+    reach, found = _length(news), {}
     for text in news.times:
-        start = _moment(trades, text, _split(text), length)
-        first, stop = np.searchsorted(trades.time, [start, start + length]).tolist()
-        if first == stop:
-            raise InputError(
-                f"no trade falls in the {news.minutes:g} minutes from {text!r}, so that news "
-                f"cannot be tested; {_span(trades)}"
-            )
-        flags[first:stop] = 1
-        period = NewsPeriod(first, stop - 1, "Marked", f"News at {text.strip()}")
-        periods.setdefault(period[:3], period)
-    if not news.times:
+        start = clock.moment(require_time(text), reach)
+        found.setdefault((start, None), Release(start, None, f"News at {text.strip()}"))
+    for event in dict.fromkeys(news.events):
+        start = clock.moment(require_time(event.time), reach)
+        known = found.get((start, None), Release(start, None, "", is_typed=False))
+        events = (*known.events, event)
+        label = f"{_names(events)} at {clock.label(start)}"
+        found[start, None] = known._replace(label=label, events=events)
+    for span in news.spans:
+        start, end = clock.interval(require_time(span.start), require_time(span.end))
+        label = span.label or f"News from {clock.label(start)} to {clock.label(end)}"
+        found.setdefault((start, end), Release(start, end, label))
+    return list(found.values())
+
+
+def mark_news(tape: Tape, news: News, break_minutes: float = Market().break_minutes) -> Tape:
+    """Add a period for each release.
+
+    One that cannot be tested is refused, except that a calendar's events are only noted as long as
+    some other news can be.
+    """
+    if news.is_empty:
         return tape
-    marked = replace(trades, factors={**trades.factors, "news": flags})
-    return replace(tape, trades=marked, periods=tuple(sorted(periods.values())))
+    clock = Clock.of(tape.trades, tape.dated)
+    # The first trade, and the first after each break. They place the value and add no evidence.
+    fresh = np.flatnonzero(np.isnan(tape.trades.waits(break_minutes)))
+    periods, flags = {p[:3]: p for p in tape.periods}, tape.trades.factors["news"].copy()
+    placed, problems, notes = 0, [], []
+    for release in releases(clock, news):
+        first, stop = _trades_of(release, news, clock, fresh)
+        if first == stop:
+            problems.append(_untestable(release, news, clock, fresh) + _hours_hint(tape))
+            if release.is_typed:
+                raise InputError(problems[-1])
+            continue
+        if stop == first + 1 and first in fresh:
+            notes.append(f"{release.label} cannot be tested: its only trade opens the trading.")
+        flags[first:stop], placed = 1, placed + 1
+        kind = _names(release.events) or MARKED
+        period = NewsPeriod(first, stop - 1, kind, release.label, release.events)
+        periods.setdefault(period[:3], period)
+    if not placed:
+        raise InputError(problems[0])
+    notes += [f"{problem[0].upper()}{problem[1:]}." for problem in problems[:_LISTED]]
+    if len(problems) > _LISTED:
+        notes.append(f"Nor can {counted(len(problems) - _LISTED, 'more release')} be tested.")
+    return replace(
+        tape,
+        trades=replace(tape.trades, factors={**tape.trades.factors, "news": flags}),
+        periods=tuple(sorted(periods.values(), key=lambda period: period[:3])),
+        notes=(*tape.notes, *notes),
+    )
 
 
-def find_trade(trades: Trades, text: str) -> int:
-    """The index, from 0, of the first trade at or after a typed time or date."""
-    is_date = any(read_date(text, day_first) for day_first in (True, False))
-    spelled = split_time(text) or (Spelled(text, 0, "") if is_date else _split(text))
-    index = int(np.searchsorted(trades.time, _moment(trades, text, spelled, np.timedelta64(0))))
-    if index == len(trades):
-        raise InputError(f"there is no trade at or after {text!r}; {_span(trades)}")
-    return index
+def span_of(tape: Tape, first: int, last: int, label: str = "") -> Span:
+    """The span that holds just these trades, from 0 and both included, as a drag selects them."""
+    clock = Clock.of(tape.trades)
+    start, end = clock.time[np.clip(sorted((first, last)), 0, len(clock.time) - 1)].tolist()
+    return Span(start=clock.text(start), end=clock.text(end + 1), label=label)
 
 
-def _split(text: str) -> Spelled:
-    if spelled := split_time(text):
-        return spelled
-    raise InputError(f"{text!r:.60} is not a time such as {_EXAMPLES}")
+def _length(news: News) -> int:
+    return max(1, round(news.minutes * MINUTE))
 
 
-def _moment(trades: Trades, text: str, spelled: Spelled, length: np.timedelta64) -> np.datetime64:
-    """The typed time, on the scale of `trades.time`."""
-    zone = _zone(trades, text, spelled.zone)
-    if spelled.date:
-        moment = _on_days(pd.DatetimeIndex([_date(text, spelled.date)]), spelled, zone)[0]
+def _names(events: tuple[Event, ...]) -> str:
+    return " + ".join(sorted({event.name for event in events}))
+
+
+def _trades_of(release: Release, news: News, clock: Clock, fresh: np.ndarray) -> tuple[int, int]:
+    end = release.start + _length(news) if release.end is None else release.end
+    first, stop = np.searchsorted(clock.time, [release.start, end]).tolist()
+    if release.end is not None or news.trades is None:
+        return first, stop
+    if first == stop and first in fresh:  # The next trades may be tomorrow's.
+        return first, first
+    return first, min([first + news.trades, len(clock.time), *fresh[fresh > first][:1].tolist()])
+
+
+def _untestable(release: Release, news: News, clock: Clock, fresh: np.ndarray) -> str:
+    following = int(np.searchsorted(clock.time, release.start))
+    if following in (0, len(clock.time)):
+        why = f"it is outside the data ({clock.extent})"
     else:
-        moment = _on_the_only_day(trades, text, spelled, zone, length)
-    if np.isnat(moment):
-        raise InputError(f"{text!r} falls in a change of the clocks; add its offset from UTC")
-    return moment
+        ends = " to ".join(map(clock.label, clock.time[following - 1 : following + 1].tolist()))
+        why = f"it is in a {'break in trading' if following in fresh else 'lull'}, from {ends}"
+    period = "span" if release.end is not None else f"{news.minutes:g} minutes"
+    return f"no trade falls in the {period} of {release.label!r}, so it cannot be tested: {why}"
 
 
-def _on_the_only_day(
-    trades: Trades, text: str, spelled: Spelled, zone: tzinfo | None, length: np.timedelta64
-) -> np.datetime64:
-    """The time on the one day whose trading it touches, or on the first day if there is none."""
-    dates = replace(trades, zone=zone).clock.tz_localize(None).normalize()
-    days = pd.Series(trades.time).groupby(dates).agg(["first", "last"])
-    moments = _on_days(pd.DatetimeIndex(days.index), spelled, zone)
-    touching = (moments + length >= days["first"].to_numpy()) & (moments <= days["last"].to_numpy())
-    if touching.sum() > 1:
-        example = f"{days.index[touching.argmax()]:%Y-%m-%d} {text.strip()}"
-        raise InputError(
-            f"{text!r} falls on {touching.sum():,} days of these trades; add the date, as in "
-            f"{example!r}"
-        )
-    return moments[touching.argmax() if touching.any() else np.isnat(moments).argmax()]
-
-
-def _on_days(days: pd.DatetimeIndex, spelled: Spelled, zone: tzinfo | None) -> np.ndarray:
-    """NaT on a day when the clocks skip or repeat that time."""
-    local = days.as_unit("ns") + pd.Timedelta(spelled.nanoseconds)
-    if zone:
-        local = local.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").tz_convert(None)
-    return local.to_numpy()
-
-
-def _zone(trades: Trades, text: str, name: str) -> tzinfo | None:
-    if not name:
-        return trades.zone
-    zone = read_zone(name)
-    if zone is None:
-        raise InputError(f"{text!r} has no zone that is known, such as UTC, -04:00 or Asia/Tokyo")
-    if trades.zone is None:
-        raise InputError(
-            f"{text!r} has a time zone, but the trades have none; give the time on their own "
-            f"clock, with no zone ({_span(trades)})"
-        )
-    return zone
-
-
-def _date(text: str, written: str) -> date:
-    readings = {day for day_first in (True, False) if (day := read_date(written, day_first))}
-    if not readings:
-        raise InputError(f"{text!r:.60} is not a time such as {_EXAMPLES}")
-    if len(readings) > 1:
-        options = " or ".join(map(str, sorted(readings)))
-        raise InputError(f"{text!r} could have the day or the month first; write {options}")
-    return readings.pop()
-
-
-def _span(trades: Trades) -> str:
-    first, last = trades[np.array([0, -1])].clock.strftime("%Y-%m-%d %H:%M:%S")
-    return f"the trades run from {first} to {last} {trades.zone or ''}".rstrip()
+def _hours_hint(tape: Tape) -> str:
+    report = tape.report
+    if report is None or not report.dropped.counts["session"]:
+        return ""
+    return f"; prints outside the session hours, {report.session}, were dropped"

@@ -3,34 +3,92 @@
 import tomllib
 from datetime import date, time
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import tomli_w
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from ..filtering import InputError, ModelSettings
 from ..filtering.schema import Schema
+from .session import read_hours
+from .source import Source
 from .unpack import read_bytes
 
 VERSION = 1
 _MAX_BYTES = 10**6
 
 
-class News(Schema):
-    """Each time starts a news period that lasts `minutes`."""
+def _as_text(given: Any) -> Any:
+    """Allow TOML's own unquoted dates and times."""
+    return str(given) if isinstance(given, date | time) else given
 
-    times: tuple[str, ...] = ()
+
+When = Annotated[str, BeforeValidator(_as_text)]
+Figure = Annotated[str, Field(coerce_numbers_to_str=True)]
+
+
+class Span(Schema):
+    """News from one time up to, but not including, another."""
+
+    start: When
+    end: When
+    label: str = ""
+
+
+class Event(Schema):
+    """A release from a calendar. It is kept whole, so that settings need no calendar file."""
+
+    time: When
+    name: str
+    actual: Figure = ""
+    forecast: Figure = ""
+
+
+class News(Schema):
+    """Each time and event starts a period that lasts `minutes`, or `trades` if that is given."""
+
+    times: tuple[When, ...] = ()
+    events: tuple[Event, ...] = ()
+    spans: tuple[Span, ...] = ()
     minutes: float = Field(default=5, gt=0, le=7 * 24 * 60)
+    trades: int | None = Field(default=None, ge=1, le=10**9)
 
     @field_validator("times", mode="before")
     @classmethod
-    def _as_text(cls, given: Any) -> Any:
-        """Allow one time without a list, and TOML's own unquoted times."""
-        times = given if isinstance(given, list | tuple) else [given]
-        return [str(each) if isinstance(each, date | time) else each for each in times]
+    def _as_list(cls, given: Any) -> Any:
+        return given if isinstance(given, list | tuple) else [given]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.times or self.events or self.spans)
+
+
+class Cleaning(Schema):
+    """The rules that drop prints, and those that find the sides which a file leaves out."""
+
+    zero_prices: bool = True
+    corrections: bool = True
+    session: str = "auto"  # Or "all", or hours on the trades' clock, such as "09:30-16:00".
+    conditions: bool = True
+    wrong_units: bool = True
+    outliers: bool = True
+    quote_rule: bool = True
+    tick_rule: bool = True
+    trend_rule: bool = True
+    stale_seconds: float = Field(default=60, gt=0)
+
+    @field_validator("session", mode="before")
+    @classmethod
+    def _check_session(cls, given: Any) -> str:
+        """True and false switch it, as they do the other rules."""
+        word = str(given).strip().lower()
+        word = {"": "auto", "true": "auto", "false": "all"}.get(word, word)
+        return word if word in ("auto", "all") else str(read_hours(str(given)))
 
 
 class Settings(ModelSettings):
+    source: Source = Source()
+    cleaning: Cleaning = Cleaning()
     news: News = News()
 
 

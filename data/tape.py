@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..filtering import Trades
+from .report import Report
+from .settings import Event
 from .simulation import Simulation
 
 
@@ -14,6 +16,7 @@ class NewsPeriod(NamedTuple):
     last: int
     kind: str  # Periods of one kind share a shade.
     label: str
+    events: tuple[Event, ...] = ()  # The calendar's releases that start it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,13 @@ class Tape:
     notes: tuple[str, ...] = ()  # Plain sentences on where the trades came from.
     simulated: bool = False
     truth: Simulation | None = None
+    report: Report | None = None  # For a file.
+    dated: bool = True  # If not, the times fall on 1 January 1970.
+
+    @property
+    def has_sides(self) -> bool:
+        """If not, the side factor is 0 throughout and means nothing."""
+        return not (self.report and self.report.sides["unknown"])
 
 
 def flagged_periods(trades: Trades) -> tuple[NewsPeriod, ...]:
@@ -35,8 +45,3 @@ def flagged_periods(trades: Trades) -> tuple[NewsPeriod, ...]:
         NewsPeriod(first, stop - 1, "News", f"News from trade {first + 1:,}")
         for first, stop in edges.reshape(-1, 2).tolist()
     )
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -65,7 +65,7 @@ def test_a_bare_time_finds_the_one_day_that_has_it():
         (minutely(), "", "not a time"),
         (minutely(), "14:60", "not a time"),
         (minutely(), "2013-10-09", "not a time"),
-        (minutely(), "2013-02-30 14:00", "not a time"),
+        (minutely(), "2013-02-30 14:00", "not a date"),
         (minutely(), "10/09/2013 14:00", "2013-09-10 or 2013-10-09"),
         (minutely(), "2:00", "no trade falls"),
         (minutely(), "2013-10-10 14:00", "run from 2013-10-09 13:00:00"),

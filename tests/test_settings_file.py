@@ -31,7 +31,7 @@ def test_settings_survive_a_file(read):
 
 def test_what_is_left_out_is_automatic(read):
     assert read("") == read('\ufeffversion = 1\n[market]\ntick = "auto"') == Settings()
-    assert "tick" not in settings_toml(Settings())
+    assert "tick =" not in settings_toml(Settings())
 
 
 def test_news_times_need_no_quotes_and_no_list(read):
