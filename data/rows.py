@@ -1,8 +1,8 @@
 """What a reader gives to the cleaning: one symbol's prints, whatever the vendor."""
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import time, tzinfo
 from typing import NamedTuple
 
 import numpy as np
@@ -35,8 +35,12 @@ class Rows:
     corrected: NDArray[np.bool_] | None = None  # The vendor marks it corrected or cancelled.
     irregular: NDArray[np.bool_] | None = None  # Its sale condition is not a regular trade's.
     quotes: Quotes | None = None  # From the same file or a second one.
-    zone: tzinfo | None = None
+    zone: datetime.tzinfo | None = None
     dated: bool = True  # If not, the times fall on 1 January 1970.
-    session: tuple[time, time] | None = None  # The market's regular hours, if the layout knows.
+    # The market's regular hours, if the layout knows.
+    session: tuple[datetime.time, datetime.time] | None = None
     skipped: Mapping[str, int] = field(default_factory=dict)  # The file's other rows, by reason.
     notes: tuple[str, ...] = ()
+    symbol: str | None = None
+    layout: str = "plain"
+    zone_from: str | None = None  # "file", "layout" or "user".

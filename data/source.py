@@ -1,14 +1,15 @@
 """The [source] table of the settings: which trades of a file to take, and what it leaves unsaid."""
 
 import datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, StrictInt, field_validator
+from pydantic import field_validator
 
 from ..filtering.schema import Schema
+from .layouts import LAYOUTS
 from .spelling import read_bound, read_day, read_zone
 
-Place = Annotated[StrictInt, Field(ge=1)] | str  # A column's position from 1, or its header.
+Place = int | str  # A column's position from 1, or its header. 0 leaves the column out.
 
 
 class Columns(Schema):
@@ -24,6 +25,15 @@ class Columns(Schema):
     symbol: Place | None = None
     news: Place | None = None
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _check_place(cls, given: Any) -> Any:
+        if given == "0":
+            return 0
+        if given is None or isinstance(given, str) or (type(given) is int and given >= 0):
+            return None if given == "" else given
+        raise ValueError(f"{given!r:.60} is not a header, a position from 1, or 0 for none")
+
 
 class Source(Schema):
     symbol: str | None = None
@@ -34,7 +44,7 @@ class Source(Schema):
     date: str | None = None  # For times that have none.
     day_first: bool | None = None  # Whether 01/02/2024 is in February.
     decimal_comma: bool | None = None  # Whether 1,234 is less than 2.
-    time_unit: Literal["s", "ms", "us", "ns", "days"] | None = None  # Of times that are numbers.
+    time_unit: Literal["s", "ms", "us", "ns", "hhmmss", "days"] | None = None  # For numbers.
     sheet: str | None = None  # Of a workbook, or the file to take from a zip archive.
     layout: str | None = None
     columns: Columns = Columns()
@@ -58,6 +68,13 @@ class Source(Schema):
     @classmethod
     def _check_date(cls, text: str | None) -> str | None:
         return text and read_day(text).isoformat()
+
+    @field_validator("layout")
+    @classmethod
+    def _check_layout(cls, name: str | None) -> str | None:
+        if name and name.lower() not in LAYOUTS:
+            raise ValueError(f"{name!r:.60} is not one of {', '.join(sorted(LAYOUTS))}")
+        return name.lower() if name else None
 
     @field_validator("zone")
     @classmethod

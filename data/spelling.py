@@ -10,13 +10,14 @@ from zoneinfo import ZoneInfo, available_timezones
 from ..filtering import InputError
 
 _TIME = re.compile(
-    r"""(?:(?P<date>.*?\d)(?:T|,?\s+(?:at\s+)?|[-_]))??
+    r"""(?:(?P<date>.*?\d)(?:[TD_-]|,?\s+(?:at\s+)?|(?<=[a-z]\d{4}):))??
     (?P<hour>\d{1,2})(?=:|\s*[ap]\.?m)
     (?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:[.,:](?P<fraction>\d+))?)?)?
     \s*(?:(?P<half>[ap])\.?m\b\.?)?
     \s*(?P<zone>[a-z+-].*)?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_COMPACT = re.compile(r"(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)[., ]?(\d*)(?=\s*(?:[A-Za-z+-].*)?$)")
 _OFFSET = re.compile(r"(?:utc|gmt)?\s*([+-])([01]?\d)(?::?([0-5]\d))?")
 # People write EST in summer too, so both names mean New York's clock.
 _ZONE_NAMES = {**dict.fromkeys(["et", "est", "edt"], "america/new_york"), "cest": "cet"}
@@ -45,7 +46,10 @@ class Bound(NamedTuple):
 
 def split_time(text: str) -> Spelled | None:
     """None unless the text holds a time of day."""
-    found = _TIME.fullmatch(" ".join(text.split()))
+    text = " ".join(text.split())
+    if compact := _COMPACT.match(text):
+        text = "{} {}:{}:{}.{}0".format(*compact.groups()) + text[compact.end() :]
+    found = _TIME.fullmatch(text)
     if not found:
         return None
     day, hour, minute, second, fraction, half, zone = found.groups("")

@@ -1,185 +1,130 @@
-"""Find the columns that matter in a CSV file or a DataFrame. Cells are not interpreted here."""
+"""The columns that matter, less the rows that hold no data. Cells are not interpreted here."""
 
-import csv
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from io import BytesIO, TextIOWrapper
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..filtering import InputError
+from .formats.sheet import Arrow, compute
+from .header import Head
+from .layouts.layout import Role
 
-MAX_ROWS = 10_000_000
-# Each role's headers, best first, in lower case and without spaces, punctuation or units.
-HEADERS = {
-    "time": ("time", "timestamp", "datetime", "tradetime"),
-    "date": ("date", "tradedate"),
-    "price": ("price", "tradeprice", "last", "lastprice"),
-    "side": ("side",),
-    "size": ("size", "volume", "quantity", "qty", "amount"),
-    "news": ("news",),
-    "symbol": ("symbol", "ticker", "sym"),
-}
-_SEPARATORS = ",;\t|"
-_TOP_LINES, _TOP_BYTES = 100, 1 << 16  # Where the header is looked for.
+Mask = NDArray[np.bool_]
+
+_MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "."]
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean|count)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Cells, indexed by the number under which a user would look for them."""
-
     name: str
-    cells: "pd.Series[Any]"
+    cells: Arrow  # Text, numbers or timestamps.
+    lines: NDArray[np.int64]  # The number under which a user would look for each cell.
     unit: str  # "line" or "row".
 
-    def require(self, good: NDArray[np.bool_], complaint: str) -> None:
+    @property
+    def is_text(self) -> bool:
+        return pa.types.is_string(self.cells.type)
+
+    def text(self, row: int) -> str:
+        cell = self.cells[row].cast(pa.string()).as_py()
+        return (cell or "").strip()
+
+    def blame(self, row: int, complaint: str) -> str:
+        cell = self.text(row)
+        what = f"{cell[:60]!r} {complaint}" if cell else "is missing"
+        return f"{self.unit} {self.lines[row]}: {self.name} {what}"
+
+    def require(self, good: Mask, complaint: str) -> None:
         """Refuse the first cell that is not good."""
         if not good.all():
-            bad = int(np.argmin(good))
-            cell = self.cells.iloc[bad]
-            blank = pd.isna(cell) or not str(cell).strip()
-            what = "is missing" if blank else f"{str(cell)[:60]!r} {complaint}"
-            raise InputError(f"{self.unit} {self.cells.index[bad]}: {self.name} {what}")
+            raise InputError(self.blame(int(np.argmin(good)), complaint))
 
-    def distinct(self) -> "tuple[NDArray[np.intp], pd.Series[str]]":
+    def take(self, rows: Mask) -> "Column":
+        if rows.all():
+            return self
+        return replace(self, cells=self.cells.filter(rows), lines=self.lines[rows])
+
+    @cached_property
+    def distinct(self) -> "tuple[NDArray[np.int32], pd.Series[str]]":
         """The distinct cells as trimmed text, after each row's place among them."""
-        codes, values = pd.factorize(self.cells, use_na_sentinel=False)
-        return codes, pd.Series(np.asarray(values, object), dtype=str).fillna("").str.strip()
+        coded = self.cells.dictionary_encode("encode").combine_chunks()
+        text = compute.utf8_trim(coded.dictionary.cast(pa.string()).fill_null(""), ' \t\u00a0"')
+        cells = pd.Series(text, dtype=str)
+        plain = cells if cells.str.isascii().all() else cells.str.normalize("NFKC")
+        return coded.indices.to_numpy(), plain
+
+    @cached_property
+    def words(self) -> "pd.Series[str]":
+        """The distinct cells in lower case, with 1.0 as 1, (1) as -1, and NA as blank."""
+        words = self.distinct[1].str.lower().str.replace("−", "-")
+        words = words.mask(words.isin(_MISSING), "").replace(["(1)", "1-"], "-1")
+        return words.str.replace(r"(\d)[.,]0?0$|(\b[01])[.,]0*$|\.$", r"\1\2", regex=True)
+
+    def decode(self, meaning: Callable[[str], Any], kind: type) -> NDArray[Any]:
+        """What each row's word means."""
+        return np.array([meaning(word) for word in self.words], kind).take(self.distinct[0])
+
+    def lacks_digits(self) -> Mask:
+        if not self.is_text:
+            return self.cells.is_null(nan_is_null=True).to_numpy()
+        codes, text = self.distinct
+        lacking = ~text.str.contains(r"\d").to_numpy(bool)
+        return lacking.take(codes) if lacking.any() else np.zeros(len(codes), bool)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    columns: dict[str, Column]  # By role. There is always a time and a price.
-    separator: str = ","
+    head: Head
+    columns: dict[Role, Column]
+    skipped: Counter[str]
+    open_ended: Role | None  # The column whose last cell may be cut, having no line end after it.
 
 
-def table_of_frame(frame: pd.DataFrame) -> Table:
-    if isinstance(frame.index, pd.DatetimeIndex) and "time" not in _roles(frame.columns):
-        frame = frame.reset_index(names="time")
-    _check_rows(len(frame))
-    roles = _roles(frame.columns)
-    if not _suffices(roles):
-        raise _no_header(frame.columns)
-    return _table(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), roles, "row", ",")
-
-
-def table_of_csv(content: bytes) -> Table:
-    _check_is_text(content[:_TOP_BYTES])
-    _check_rows(content.count(b"\n") or content.count(b"\r"))
-    top = list(islice(_text(content[:_TOP_BYTES]), _TOP_LINES))
-    above, separator, header = _find_header(top)
-    roles = _roles(header)
-    _check_ending(content, separator, header)
-    width = max(len(_split(line, separator)) for line in top[above:])
-    # Cells stay text, since 1.150 may be a thousand. Of the unused columns, one byte is kept.
-    types: dict[Any, Any] = dict.fromkeys(range(width), "S1")
-    types |= dict.fromkeys([*roles.values(), *range(len(header), width)], str)
-    text = _text(content)
-    for _ in range(above + 1):
-        text.readline()
-    try:
-        frame = pd.read_csv(
-            text,
-            sep=separator,
-            names=range(width),
-            dtype=types,
-            skip_blank_lines=False,  # So that rows keep their line numbers.
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        raise _malformed(str(error), above + 1) from None
-    frame.index += above + 2
-    if len(wide := frame.iloc[:, len(header) :].dropna(how="all")):
-        raise _too_wide(wide.index[0])
-    return _table(frame, roles, "line", separator)
-
-
-def _text(content: bytes) -> TextIOWrapper:
-    return TextIOWrapper(BytesIO(content), encoding="utf-8-sig", errors="replace")
-
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-
-
-def _roles(header: Iterable[object]) -> dict[str, int]:
-    """The position of each role's column."""
-    names = [re.sub(r"\(.*\)|\[.*\]|[\W_]", "", str(name).lower()) for name in header]
-    roles = {}
-    for role, spellings in HEADERS.items():
-        if name := next((name for name in spellings if name in names), None):
-            if names.count(name) > 1:
-                raise InputError(f"{names.count(name)} columns are called {name}; keep one")
-            roles[role] = names.index(name)
-    if "time" not in roles and "date" in roles:
-        roles["time"] = roles.pop("date")
-    return roles
-
-
-def _suffices(roles: dict[str, int]) -> bool:
-    return "time" in roles and "price" in roles
-
-
-def _find_header(top: list[str]) -> tuple[int, str, list[str]]:
-    """How many lines lie above the header, its separator, and its names."""
-    splits = [(n, mark, _split(line, mark)) for n, line in enumerate(top) for mark in _SEPARATORS]
-    for above, separator, header in splits:
-        if _suffices(_roles(header)):
-            return above, separator, header
-    raise _no_header(max((cells for _, _, cells in splits), key=len))
-
-
-def _table(frame: pd.DataFrame, roles: dict[str, int], unit: str, separator: str) -> Table:
-    used = frame.iloc[:, list(roles.values())].set_axis(list(roles), axis=1).dropna(how="all")
-    if used.empty:
+def load_table(head: Head) -> Table:
+    cells = head.sheet.load(head.first, len(head.header), list(head.roles.values()))
+    columns: dict[Role, Column] = {
+        role: Column(role, column, cells.lines, head.sheet.unit)
+        for role, column in zip(head.roles, cells.columns, strict=True)
+    }
+    blank, text = _without_data(columns) if len(cells.lines) else (np.ones(0, bool),) * 2
+    data = ~(blank | text)
+    if not data.any():
+        if text.sum() > 1:
+            columns["time"].require(blank, "is not a time such as 2013-10-09 14:00:00.123")
         raise InputError("there is a header but no trades")
-    return Table({role: Column(role, used[role], unit) for role in roles}, separator)
+    titles = 0 if head.sheet.named else head.first - any(head.header)
+    skipped = Counter({"blank": int(blank.sum()), "titles and totals": titles + int(text.sum())})
+    last: Role | None = None
+    if cells.open_ended and data[-1]:
+        last = next((r for r, at in head.roles.items() if at == len(head.header) - 1), None)
+    return Table(head, {role: each.take(data) for role, each in columns.items()}, +skipped, last)
 
 
-def _check_is_text(start: bytes) -> None:
-    if not start.strip():
-        raise InputError("the file is empty")
-    if re.search(rb"[\x00-\x08]", start):
-        raise InputError(
-            "this is not UTF-8 text (is it a workbook, a zip archive or UTF-16?); "
-            "save it as CSV in UTF-8, gzipped or not"
-        )
+def _without_data(columns: dict[Role, Column]) -> tuple[Mask, Mask]:
+    """Blank rows, and rows of words: units, a header repeated, a footer or the totals."""
+    time = columns["time"]
+    wordy = columns["price" if "price" in columns else "bid"].lacks_digits()
+    blank = np.zeros(len(wordy), bool)
+    if wordy.any():
+        wordy[wordy] = ~_matches(time.take(wordy), r"^\W*\d|\d:\d")
+        blank[wordy] = np.all([~_matches(each.take(wordy), r"\S") for each in columns.values()], 0)
+    last = len(wordy) - 1 - int(np.argmin(wordy[::-1]))
+    if any(
+        _SUMMARY.match(columns[role].text(last)) for role in ("time", "date") if role in columns
+    ):
+        wordy[last] = True
+    return blank, wordy & ~blank
 
 
-def _check_rows(rows: int) -> None:
-    if rows > MAX_ROWS + 1:  # One may be the header.
-        raise InputError(f"there are {rows:,} rows, and the limit is {MAX_ROWS:,}")
-
-
-def _check_ending(content: bytes, separator: str, header: list[str]) -> None:
-    """A last line that is cut inside its price would otherwise read as a crash in the price."""
-    *_, last = _text(content[-_TOP_BYTES:])
-    cells = _split(last, separator)
-    if not last.endswith("\n") and last.strip() and len(cells) < len(header):
-        raise InputError(
-            f"the file looks cut short: its last line, {last[:60]!r}, has {len(cells)} of "
-            f"{len(header)} fields"
-        )
-
-
-def _no_header(found: Iterable[object]) -> InputError:
-    names = ", ".join(map(str, found))
-    return InputError(f"no header names both a time and a price column; found {names[:200]!r}")
-
-
-def _too_wide(line: int) -> InputError:
-    return InputError(f"line {line}: more fields than the header has; is a comma left unquoted?")
-
-
-def _malformed(cause: str, skipped: int) -> InputError:
-    if found := re.search(r"fields in line (\d+)", cause):
-        return _too_wide(int(found[1]) + skipped)
-    if found := re.search(r"inside string starting at row (\d+)", cause):
-        line = int(found[1]) + skipped + 1
-        return InputError(f"line {line}: a quote is never closed; is the file cut short?")
-    return InputError(f"this is not a CSV table: {cause.strip()}")
+def _matches(column: Column, pattern: str) -> Mask:
+    text = column.cells.cast(pa.string()).fill_null("")
+    return compute.match_substring_regex(text, pattern).to_numpy()

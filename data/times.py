@@ -1,123 +1,195 @@
-"""Read a column of times, and say what had to be assumed."""
+"""Read a table's times, and say what had to be assumed."""
 
 import re
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from datetime import UTC, date, tzinfo
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
-from .spelling import read_date, read_zone, split_time
-from .table import Column
+from .counts import read_counts
+from .formats.sheet import compute
+from .numerals import read_numbers
+from .questions import Option, Question
+from .rows import Nanoseconds
+from .seconds import split_seconds
+from .source import Source
+from .spelling import Spelled, read_date, read_zone, split_time
+from .stamps import DAY, HOUR, MINUTE, NO_TIME, SECOND, Stamps, to_utc
+from .table import Column, Table
 
-_NUMBER = re.compile(r"\d+([.,]\d*)?([eE]\+?\d+)?")
-# Epoch seconds from 1979 to 2096. No two units overlap, nor does any with 20131009093000.
-_EPOCH_LOW, _EPOCH_HIGH = 3e8, 4e9
-_UNITS = {"seconds": 10**9, "milliseconds": 10**6, "microseconds": 10**3, "nanoseconds": 1}
-_MOST_SECONDS = 1e6  # Beyond this, a count with no date is more likely to be milliseconds.
-_NO_DATE = "The times have no date, so they are shown on 1 January 1970."
-
-
-class Times(NamedTuple):
-    clock: pd.DatetimeIndex
-    notes: tuple[str, ...] = ()
-    dated: bool = True
-
-
-def read_times(time: Column, date: Column | None = None) -> Times:
-    """`date` is used where the times have none of their own."""
-    time.require(time.cells.notna().to_numpy(), "is missing")
-    if pd.api.types.is_datetime64_any_dtype(time.cells):
-        return _in_nanoseconds(time, pd.DatetimeIndex(time.cells))
-    text = time.cells.astype(str)
-    first = text.iloc[0].strip()
-    if _NUMBER.fullmatch(first) and not re.fullmatch(r"(19|20)\d{12}(\d{3})?", first):
-        return _from_numbers(time, text, date)
-    spelled = split_time(first)
-    if date is not None and spelled and not spelled.date:
-        date.require(date.cells.notna().to_numpy(), "is missing")
-        days = date.cells.astype(str).str.replace(r"[ T]0?0:00(:00)?$", "", regex=True)
-        text = days + " " + text
-        time = replace(time, cells=text)
-    with suppress(ValueError):  # The usual case, and by far the fastest.
-        clock = pd.DatetimeIndex(pd.to_datetime(text, format="ISO8601"))
-        if not clock.hasnans and 1700 < clock.min().year <= clock.max().year < 2250:
-            return Times(clock.as_unit("ns"))
-    return _from_spellings(time, text)
+_NUMBER = re.compile(
+    r"(?!(19|20)\d{12}(\d{3}|[.,]\d+)?$)"  # Not 20131009093000.
+    r"-?(\d+|\d{1,3}([.,\s]\d{3})+)([.,]\d*)?([eE][+-]?\d+)?"
+)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:[\d:.]+(?P<zone>Z|[+-][\d:]+)?")
+_EARLIEST, _LATEST = pd.Timestamp("1701"), pd.Timestamp("2250")  # What nanoseconds can hold.
+# Programs with no type for a time of day put it on their first day, such as 1 January 1900.
+_FIRST_DAYS = (-25_569, -25_568, -25_567, 0)
+_NOT_A_TIME = "is not a time such as 2013-10-09 14:00:00.123"
 
 
-def _in_nanoseconds(time: Column, clock: pd.DatetimeIndex) -> Times:
-    time.require(np.asarray((clock.year > 1700) & (clock.year < 2250)), "is out of range")
-    return Times(clock.as_unit("ns"))
+def read_times(table: Table, source: Source, mark: str) -> Stamps:
+    columns, head = table.columns, table.head
+    time, header = columns["time"], head.header[head.roles["time"]]
+    words = re.findall(r"[a-z]+", header.lower())
+    if "minute" in columns:
+        stamps = _from_parts(time, columns["minute"], columns["second"])
+    elif pa.types.is_timestamp(time.cells.type):
+        stamps = _from_timestamps(time)
+    elif _NUMBER.fullmatch(time.text(0)):
+        unit = next((word for word in words if word in ("ms", "us", "ns")), None)
+        unit = source.time_unit or head.layout.time_unit or unit
+        stamps = read_counts(time, unit, "date" in columns, mark)
+    else:
+        time = time if time.is_text else _as_text(time)
+        stamps = _from_iso(time) or _from_spellings(time, source.day_first)
+    if ("date" in columns or not time.is_text) and _is_time_of_day(stamps):
+        stamps = stamps._replace(time=stamps.time % DAY, dated=False)
+    if not stamps.dated and "date" in columns:
+        days = _date_column(columns["date"], source.day_first)
+        stamps = stamps._replace(time=stamps.time + days, dated=True)
+    if "millisecond" in columns and not (stamps.time % SECOND).any():
+        stamps = stamps._replace(time=stamps.time + _part(columns["millisecond"], 1000, 10**6))
+    return stamps._replace(zone=stamps.zone or _zone_in(header, words))
 
 
-def _from_numbers(time: Column, text: "pd.Series[str]", date: Column | None) -> Times:
-    numbers = pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy()
-    time.require(np.isfinite(numbers), "is not a number, as the first time is")
-    middle = float(np.median(numbers))
-    for unit, nanoseconds in _UNITS.items():
-        if _EPOCH_LOW < middle * nanoseconds / 1e9 < _EPOCH_HIGH:
-            seconds = numbers * (nanoseconds / 1e9)
-            time.require((seconds > _EPOCH_LOW) & (seconds < _EPOCH_HIGH), f"is not in {unit}")
-            note = f"The times are read as {unit} since 1970, in UTC."
-            return Times(_since_1970(numbers, nanoseconds).tz_localize("UTC"), (note,))
-
-    advice = "write times as 2013-10-09 14:00:00.123"
-    unclear = (numbers < 0) | (numbers > _MOST_SECONDS) | (date is not None)
-    time.require(~unclear, f"is a number in no known unit; {advice}")
-    # A spreadsheet counts days from 1900, so its times lie close together, around 40,000.
-    if 25_000 < middle < 60_000 and np.ptp(numbers) < 100:
-        time.require(numbers % 1 == 0, f"may be seconds or a spreadsheet's day number; {advice}")
-    notes = ("The times are read as seconds.", _NO_DATE)
-    return Times(_since_1970(numbers, 10**9), notes, dated=False)
+def _is_time_of_day(stamps: Stamps) -> bool:
+    day = stamps.time[0] // DAY
+    return not stamps.zone and day in _FIRST_DAYS and bool((stamps.time // DAY == day).all())
 
 
-def _since_1970(numbers: np.ndarray, nanoseconds: int) -> pd.DatetimeIndex:
-    whole, fraction = np.divmod(numbers, 1)
-    # A float holds today's time to about a microsecond; further digits are rounding error.
-    stamps = whole.astype(np.int64) * nanoseconds
-    stamps += np.round(fraction * float(nanoseconds), -3).astype(np.int64)
-    return pd.DatetimeIndex(stamps.view("datetime64[ns]"))
+def _as_text(column: Column) -> Column:
+    return replace(column, cells=column.cells.cast(pa.string()).fill_null(""))
 
 
-def _from_spellings(time: Column, text: "pd.Series[str]") -> Times:
-    parts = [split_time(cell) for cell in text.tolist()]
-    complaint = "is not a time such as 2013-10-09 14:00:00.123"
-    time.require(np.array([part is not None for part in parts]), complaint)
-    dates, nanoseconds, zones = zip(*filter(None, parts), strict=True)
-    dated = bool(dates[0])
-    days = _days(time, dates) if any(dates) else np.datetime64("1970-01-01")
-    clock = pd.DatetimeIndex(days + np.array(nanoseconds, "timedelta64[ns]"))
-    notes = () if dated else (_NO_DATE,)
-    if not any(zones):
-        return Times(clock, notes, dated)
+def _zone_in(header: str, words: list[str]) -> tzinfo | None:
+    """As in Time (UTC+2), time_utc, or LSEG's Time[G]."""
+    if re.search(r"(utc|gmt)\s*[+-]\s*\d", header, re.IGNORECASE):
+        words = []
+    bracketed = re.findall(r"[(\[](.+?)[)\]]", header.replace("[G]", "[GMT]"))
+    names = [*bracketed, *(word for word in words if word in ("utc", "gmt", "et", "est"))]
+    return next(filter(None, map(read_zone, names)), None)
 
-    codes, names = pd.factorize(np.array(zones, object))
+
+def _part(column: Column, limit: int, size: int) -> Nanoseconds:
+    numbers = read_numbers(column)
+    if np.isnan(numbers).any():  # Too small to have thousands.
+        numbers = read_numbers(column, ",")
+    column.require((numbers >= 0) & (numbers < limit), f"is not a number below {limit}")
+    return np.round(numbers * size).astype(np.int64)
+
+
+def _from_parts(hour: Column, minute: Column, second: Column) -> Stamps:
+    clock = _part(hour, 24, HOUR) + _part(minute, 60, MINUTE) + _part(second, 60, SECOND)
+    return Stamps(clock, dated=False)
+
+
+def _from_timestamps(time: Column) -> Stamps:
+    clock = pd.DatetimeIndex(time.cells.to_pandas())
+    naive = clock.tz_convert(None) if clock.tz else clock
+    time.require(np.asarray((naive > _EARLIEST) & (naive < _LATEST)), "is out of range")
+    return Stamps(clock.as_unit("ns").asi8, zone=clock.tz, in_utc=clock.tz is not None)
+
+
+def _from_iso(time: Column) -> Stamps | None:
+    """The usual case, and the fastest: ISO 8601 with one offset or none."""
+    found = _ISO.fullmatch(time.text(0))
+    if not found:
+        return None
+    zone = read_zone(found["zone"] or "")
+    if zone and not compute.all(compute.ends_with(time.cells, found["zone"])).as_py():
+        return None
+    with suppress(pa.ArrowInvalid):
+        stamps = time.cells.cast(pa.timestamp("ns", "UTC" if zone else None))
+        return Stamps(stamps.cast(pa.int64()).to_numpy(), zone=zone, in_utc=zone is not None)
+
+
+def _from_spellings(time: Column, day_first: bool | None) -> Stamps:
+    fresh, seconds = split_seconds(time.cells)
+    starts = time.take(fresh)
+    codes, text = starts.distinct
+    parts = [split_time(cell) or _midnight(cell) for cell in text.tolist()]
+    starts.require(np.array([part is not None for part in parts])[codes], _NOT_A_TIME)
+    dates, clock, zones = (
+        np.array(each, kind)[codes]
+        for each, kind in zip(
+            zip(*filter(None, parts), strict=True), (object, np.int64, object), strict=True
+        )
+    )
+    dated = bool(dates.any())
+    if dated:
+        clock += _days(starts, *pd.factorize(dates), day_first)
+    lengths = np.diff(np.flatnonzero(fresh), append=len(fresh))
+    stamps = Stamps(np.repeat(clock - seconds[fresh], lengths) + seconds, dated)
+    if not zones.any():
+        return stamps
+
+    codes, names = pd.factorize(zones)
     found = [read_zone(name) for name in names]
     complaint = "has no zone that is known, such as Z, -04:00 or America/New_York"
-    time.require(np.array([zone is not None for zone in found])[codes], complaint)
-    stamps = np.empty(len(clock), "datetime64[ns]")
-    for code, zone in enumerate(found):
-        local = clock[codes == code].tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
-        stamps[codes == code] = local.tz_convert(None)
-    time.require(~np.isnat(stamps), "falls in a change of the clocks; write its offset from UTC")
-    in_utc = pd.DatetimeIndex(stamps).tz_localize("UTC")
-    if len(set(found)) > 1:
-        return Times(in_utc, (*notes, "The times have several offsets, so they are put in UTC."))
-    return Times(in_utc.tz_convert(found[0]), notes, dated)
+    starts.require(np.array([zone is not None for zone in found])[codes], complaint)
+    if len(set(found)) == 1:
+        return stamps._replace(zone=found[0])
+    offset = np.empty(len(clock), np.int64)
+    for code, zone in enumerate(filter(None, found)):
+        rows = codes == code
+        early, late = to_utc(clock[rows], zone)
+        complaint = "falls in a change of the clocks; write its offset from UTC"
+        starts.take(rows).require((early == late) & (early != NO_TIME), complaint)
+        offset[rows] = clock[rows] - early
+    offset = np.repeat(offset, lengths)
+    return Stamps(stamps.time - offset, dated, UTC, in_utc=True, offset=offset)
 
 
-def _days(time: Column, dates: tuple[str, ...]) -> np.ndarray:
-    """The dates, in whichever order of day and month the whole column allows."""
-    codes, distinct = pd.factorize(np.array(dates, object))
-    readings = [
-        np.array([read_date(text, day_first) for text in distinct], "datetime64[D]")[codes]
-        for day_first in (True, False)
-    ]
-    best, other = sorted(readings, key=lambda days: np.isnat(days).sum())
-    time.require(~np.isnat(best), "has no date that can be read, such as 2013-10-09")
-    if not np.isnat(other).any():
-        complaint = "could have the day or the month first; write dates year first, as 2013-10-09"
-        time.require(best == other, complaint)
-    return best
+def _midnight(cell: str) -> Spelled | None:
+    """Spreadsheets leave out a time of 00:00."""
+    is_date = re.fullmatch(r"[\w ,./-]{6,20}", cell) and _dates(cell) != (None, None)
+    return Spelled(cell, 0, "") if is_date else None
+
+
+@lru_cache(4096)
+def _dates(text: str) -> tuple[date | None, date | None]:
+    """With the day first, and with the month first."""
+    return read_date(text, True), read_date(text, False)
+
+
+def _date_column(column: Column, day_first: bool | None) -> Nanoseconds:
+    codes, text = column.distinct
+    cells = text.str.replace(r"^(\d{8})\.0$", r"\1", regex=True).tolist()
+    dates = [spelled.date if (spelled := split_time(cell)) else cell for cell in cells]
+    places, distinct = pd.factorize(np.array(dates, object))
+    return _days(column, places.take(codes), distinct, day_first)
+
+
+def _days(
+    column: Column, codes: NDArray[np.intp], dates: np.ndarray, day_first: bool | None
+) -> Nanoseconds:
+    """Midnights, in whichever order of day and month the whole column allows."""
+    both = []
+    for code, text in enumerate(dates):
+        both.append(_dates(text))
+        if both[-1] == (None, None):
+            column.require(codes != code, "has no date that can be read, such as 2013-10-09")
+    readings = list(np.array(both, "datetime64[ns]").T)
+    if day_first is not None:
+        readings = [readings[0 if day_first else 1]]
+    best, *others = sorted(readings, key=lambda days: np.isnat(days).sum())
+    if np.isnat(best).any():
+        column.require(~np.isnat(best)[codes], "has its day and month the other way round")
+    if others and not np.isnat(others[0]).any() and (differs := best != others[0]).any():
+        row = int(np.argmax(differs[codes]))
+        days = both[codes[row]]
+        raise Question(
+            column.blame(row, "could have the day or the month first; say which comes first"),
+            "day_first",
+            [
+                Option(first, f"{day:%d %B %Y}")
+                for first, day in zip((True, False), days, strict=True)
+            ],
+        )
+    return best.view(np.int64).take(codes)

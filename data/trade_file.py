@@ -1,0 +1,219 @@
+"""An opened file. It is parsed once, however many symbols or days are then picked from it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, tzinfo
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from ..filtering import InputError
+from .formats import Part, parts_of
+from .header import find_head, symbol_in
+from .layouts.plain import PLAIN
+from .order import Ordered, date_in, put_in_order
+from .questions import Option, Preview, Question, listed
+from .records import Records, read_records
+from .source import Source
+from .span import days_of
+from .spelling import read_zone
+from .table import load_table
+from .unpack import check_rows, read_table_file
+
+# These choose among a file's rows, or place them in time, once it is parsed.
+_PICKS = dict.fromkeys(["symbol", "start", "end", "zone", "date", "sheet"])
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a file holds. Until a symbol is chosen, the days and zone are those of the busiest."""
+
+    layout: str  # Its name in the settings.
+    title: str  # The layout's, for people.
+    sheets: tuple[Option, ...]  # Empty unless there are several with trades.
+    symbols: tuple[Option, ...]  # The busiest first. Empty if the file names none.
+    days: tuple[Option, ...]  # Empty if the times have no date.
+    zone: tzinfo | None
+    zone_from: str | None  # "file", "layout" or "user".
+    preview: Preview
+
+
+class Found(NamedTuple):
+    part: Part
+    records: Records
+
+    @property
+    def named_date(self) -> date | None:
+        return date_in(self.part.names)
+
+
+class TradeFile:
+    """A path, bytes or a DataFrame. Errors start with the file's name."""
+
+    def __init__(self, file: str | Path | bytes | pd.DataFrame, name: str | None = None) -> None:
+        self.name, self._stored_as = name, name or ""
+        if isinstance(file, str | Path):
+            self.name, self._stored_as = name or Path(file).name, Path(file).name
+            file = read_table_file(Path(file))
+        self._file = file
+        self._parsed: dict[tuple[Source, str], Records] = {}
+
+    def contents(self, source: Source = Source()) -> Contents:  # noqa: B008
+        with self.named_errors():
+            tables = self.tables(source)
+            sheets = _sheets(tables) if len(tables) > 1 and not _by_symbol(tables) else ()
+            if sheets:
+                tables = [_pick_sheet(tables, source.sheet or str(sheets[0].value))]
+            symbols = _symbols(tables)
+            symbol = source.symbol or (str(symbols[0].value) if symbols else None)
+            found, symbol = pick(tables, source.replace(symbol=symbol, sheet=None))
+            rows = ordered(found, symbol, source)
+        head = found.records.head
+        return Contents(
+            head.layout.name,
+            head.layout.title,
+            sheets,
+            symbols,
+            days_of(rows),
+            rows.zone,
+            rows.zone_from,
+            head.preview,
+        )
+
+    def tables(self, source: Source, quotes: bool = False) -> list[Found]:
+        """The parts of the file that hold trades, or quotes."""
+        reading = source.replace(**_PICKS)
+        self._parsed = {key: kept for key, kept in self._parsed.items() if key[0] == reading}
+        found, errors, faults = [], [], []
+        for part in self.parts:
+            key = (reading, part.label)
+            try:
+                if key not in self._parsed:
+                    head = find_head(part.sheets(), part.names, reading)
+                    try:
+                        table = load_table(head)
+                        symbol = symbol_in(part.names, head.layout)
+                        self._parsed[key] = read_records(table, reading, symbol)
+                    except InputError as error:
+                        faults += [(part, error)] if head.rows else []
+                        raise
+                _check_holds(self._parsed[key], quotes)
+                found.append(Found(part, self._parsed[key]))
+            except InputError as error:
+                errors.append((part, error))
+            check_rows(sum(len(records.stamps.time) for records in self._parsed.values()))
+        # A sheet of notes is passed over, but a table with a fault only if another was asked for.
+        chosen = [each for each in errors if _same(each[0].label, source.sheet or "")]
+        if source.sheet is None or not found:
+            chosen += faults or ([] if found else errors)
+        for part, error in chosen[:1]:
+            if len(self.parts) > 1:
+                error.args = (f"{part.label}: {error}",)
+            raise error
+        return found
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return parts_of(self._file, self._stored_as)
+
+    @contextmanager
+    def named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if self.name:
+                error.args = (f"{self.name}: {error}",)
+            raise
+
+
+def _check_holds(records: Records, quotes: bool) -> None:
+    if quotes and "bid" not in records.fields:
+        raise InputError("there are no quotes: no header names a bid and an ask column")
+    if not quotes and not records.fields["is_trade"].any():
+        cause = "there are quotes but no trades (quotes go in a second file, beside the trades)"
+        cause = cause if "bid" in records.fields else "no trade has a price"
+        raise records.head.ask(cause) if records.head.layout is PLAIN else InputError(cause)
+
+
+def pick(tables: list[Found], source: Source, quotes: bool = False) -> tuple[Found, str]:
+    """The one table and symbol that are meant."""
+    if source.sheet and any(part.label for part, _ in tables):
+        tables = [_pick_sheet(tables, source.sheet)]
+    symbols = _symbols(tables, quotes)
+    if len(tables) > 1 and not _by_symbol(tables):
+        sheets = _sheets(tables)
+        message = f"{len(sheets):,} sheets or files hold data; choose one: {listed(sheets)}"
+        raise Question(message, "sheet", sheets)
+    names = [str(option.value) for option in symbols]
+    if source.symbol and names:
+        exact = [name for name in names if name == source.symbol.upper()]
+        names = exact or [name for name in names if _same(name, source.symbol)]
+        if not names:
+            message = f"there is no symbol {source.symbol!r}; the file has {listed(symbols)}"
+            raise Question(message, "symbol", symbols)
+    if len(names) > 1:
+        message = f"there are {len(symbols):,} symbols; choose one: {listed(symbols)}"
+        raise Question(message, "symbol", symbols)
+    symbol = names[0] if names else ""
+    return next(table for table in tables if symbol in table.records.symbols), symbol
+
+
+def ordered(found: Found, symbol: str, source: Source) -> Ordered:
+    """On the user's clock, if one is given."""
+    named, zone = found.named_date, read_zone(source.zone or "")
+    given = date.fromisoformat(source.date) if source.date else None
+    rows = put_in_order(found.records, symbol, given or named, zone)
+    if not rows.dated:
+        if zone:
+            raise Question("the times have no date, which a time zone needs; give it", "date")
+        rows.notes.append("The times have no date, so they are shown on 1 January 1970.")
+    elif not found.records.stamps.dated and not given:
+        rows.notes.append(f"The date, {named}, is taken from the file's name.")
+    if zone:
+        rows.zone, rows.zone_from = zone, "user"
+        rows.fields.pop("offset", None)
+    return rows
+
+
+def _same(one: str, other: str) -> bool:
+    """BRK.A is BRK A."""
+    return bool(one) and re.findall(r"[^\W_]+", one.upper()) == re.findall(
+        r"[^\W_]+", other.upper()
+    )
+
+
+def _by_symbol(tables: list[Found]) -> bool:
+    """Whether a symbol is enough to pick a table, as where each contract has its own file."""
+    names = [name for table in tables for name in table.records.symbols]
+    return all(names) and len(set(names)) == len(names)
+
+
+def _symbols(tables: list[Found], quotes: bool = False) -> tuple[Option, ...]:
+    counts = {k: n for _, records in tables for k, n in records.trades_by_symbol().items() if k}
+    busiest = sorted(counts, key=lambda name: (-counts[name], name))
+    return tuple(
+        Option(name, name, None if quotes else counts[name])
+        for name in busiest
+        if quotes or counts[name]
+    )
+
+
+def _sheets(tables: list[Found]) -> tuple[Option, ...]:
+    return tuple(
+        Option(part.label, part.label, int(records.fields["is_trade"].sum()))
+        for part, records in tables
+    )
+
+
+def _pick_sheet(tables: list[Found], label: str) -> Found:
+    exact = [table for table in tables if table.part.label == label]
+    for table in exact or [table for table in tables if _same(table.part.label, label)]:
+        return table
+    sheets = _sheets(tables)
+    raise Question(
+        f"there is no sheet or file {label!r}; choose from {listed(sheets)}", "sheet", sheets
+    )
