@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
 import sys
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,8 @@ app = typer.Typer(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # An event's name may not fit the terminal's charset.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="tickbayes")
     except KeyboardInterrupt:
@@ -32,6 +35,10 @@ def main() -> None:
 
 def _option(help: str, metavar: str | None = None, **more: Any) -> Any:
     return typer.Option(help=help, metavar=metavar, **more)
+
+
+def _named(name: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help, metavar=metavar, show_default=False)
 
 
 @app.callback(invoke_without_command=True)
@@ -58,22 +65,82 @@ def serve(
 
 @app.command()
 def run(
+    context: typer.Context,
     trades: Annotated[
         Path,
         typer.Argument(
-            metavar="TRADES", help="A CSV file, gzipped or not: time, price, and side if known."
+            metavar="TRADES", help="A vendor's file or a plain table: CSV, xlsx, Parquet, gz, zip."
         ),
     ],
     config: Annotated[Path | None, _option("A settings file.", "FILE.toml")] = None,
+    symbol: Annotated[str | None, _option("Which symbol, if there are several.", "NAME")] = None,
+    start: Annotated[
+        str | None, _named("--from", "Start at this date, time of day, or both.", "WHEN")
+    ] = None,
+    end: Annotated[
+        str | None, _named("--to", "End with this date, or before this time.", "WHEN")
+    ] = None,
+    zone: Annotated[str | None, _named("--zone", "The clock's time zone.", "ZONE")] = None,
+    date: Annotated[str | None, _option("The date, if the times have none.", "YYYY-MM-DD")] = None,
+    day_first: Annotated[
+        bool | None, _named("--day-first/--month-first", "How to read 01/02/2024.")
+    ] = None,
+    decimal_comma: Annotated[
+        bool | None, _named("--decimal-comma/--decimal-point", "How to read 1,234.")
+    ] = None,
+    time_unit: Annotated[
+        str | None, _option("Of times that are numbers.", "s|ms|us|ns|hhmmss|days")
+    ] = None,
+    sheet: Annotated[str | None, _option("Which sheet, or which file in a zip.", "NAME")] = None,
+    layout: Annotated[str | None, _option("The vendor, if it is not recognised.", "NAME")] = None,
+    column: Annotated[
+        list[str] | None,
+        _option("Which column is which, as in time=Stamp or price=3. Repeatable.", "ROLE=COLUMN"),
+    ] = None,
+    quotes: Annotated[Path | None, _option("Bids and asks, to find the sides.", "FILE")] = None,
+    stale_seconds: Annotated[
+        float | None, _option("A quote is stale after this long.  [default: 60]", "SECONDS")
+    ] = None,
+    session: Annotated[
+        str | None, _option("The hours to keep: auto, all, or as in 09:30-16:00.", "HOURS")
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        _option(
+            "Switch a rule off: zero-prices, corrections, session, conditions, wrong-units, "
+            "outliers, quote-rule, tick-rule or trend-rule. Repeatable.",
+            "RULE",
+        ),
+    ] = None,
     news: Annotated[
         list[str] | None,
         _option("When news came, as in 14:00 or '2013-10-09 18:00 UTC'. Repeatable.", "TIME"),
     ] = None,
+    news_span: Annotated[
+        list[str] | None, _option("A news period, as in 14:00..14:20. Repeatable.", "FROM..TO")
+    ] = None,
+    calendar: Annotated[
+        Path | None, _option("Mark this calendar's events that fall on the trades.", "FILE")
+    ] = None,
+    event: Annotated[
+        list[str] | None, _option("Only the events with this name. Repeatable.", "NAME")
+    ] = None,
+    calendar_zone: Annotated[
+        str | None, _option("The calendar's time zone, if it gives none.", "ZONE")
+    ] = None,
+    calendar_day_first: Annotated[
+        bool | None,
+        _named("--calendar-day-first/--calendar-month-first", "How to read its 01/02/2024."),
+    ] = None,
     news_minutes: Annotated[
         float | None, _option("How long each news period lasts.  [default: 5]", "MINUTES")
     ] = None,
+    news_trades: Annotated[int | None, _option("Or for how many trades.", "N")] = None,
     out: Annotated[
         Path | None, _option("Write a row for each trade, as .csv or .csv.gz.", "FILE")
+    ] = None,
+    dropped: Annotated[
+        Path | None, _option("Write the dropped prints, each with its line and rule.", "FILE")
     ] = None,
     figure: Annotated[
         Path | None, _option("Draw the probabilities, as .png, .svg or .pdf.", "FILE")
@@ -85,8 +152,28 @@ def run(
 ) -> None:
     """Compare the candidate models on a file of trades."""
     from .run_file import Outputs, run_file
+    from .run_options import Inputs
 
-    run_file(trades, config, news or [], news_minutes, Outputs(out, figure, save_settings))
+    inputs = Inputs(trades, config, quotes, calendar)
+    run_file(inputs, context.params, Outputs(out, dropped, figure, save_settings))
+
+
+@app.command()
+def fetch(
+    symbol: Annotated[str, typer.Argument(metavar="SYMBOL", help="Such as BTCUSDT.")],
+    date: Annotated[str, typer.Argument(metavar="DATE", help="A past day in UTC: 2024-03-08.")],
+    market: Annotated[str, _option("Futures are Binance's USD-M ones.", "spot|futures")] = "spot",
+    archive: Annotated[
+        str | None, _option("Another copy of the archive.  [env: TICKBAYES_ARCHIVE]", "URL")
+    ] = None,
+    cache: Annotated[
+        Path | None, _option("Where days are kept.  [env: TICKBAYES_CACHE]", "DIR")
+    ] = None,
+) -> None:
+    """Download a day of trades from Binance's public archive, and print its path."""
+    from .fetch_file import fetch_file
+
+    fetch_file(symbol, date, market, archive, cache)
 
 
 @app.command()

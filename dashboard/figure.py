@@ -1,16 +1,19 @@
 """The paper's Figure 4.1 for any run: probabilities trade by trade, with news shaded."""
 
 from pathlib import Path
+from textwrap import shorten
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..data import NewsPeriod, Tape
+from ..data.news import MARKED
 from ..filtering import InputError, Result
 from .files import writing
 from .palette import curve_style, shade
 
 _SUFFIXES = (".png", ".svg", ".pdf")
+_MOST_LABELS, _LABEL_LENGTH = 60, 45
 _POINTS_PER_PIXEL = 0.6  # The palette's widths are the page's.
 
 
@@ -39,6 +42,7 @@ def draw_figure(tape: Tape, result: Result) -> Figure:
             label=_plain(candidate.label),
         )
     _shade_news(axes, tape.periods)
+    _label_news(axes, tape.periods, len(probability))
     axes.set(xlabel="Trade", ylabel="Posterior probability")
     axes.set(xlim=(1, len(probability)), ylim=(-0.02, 1.02))
     axes.set_title(_plain(tape.title), loc="left")
@@ -58,8 +62,28 @@ def _shade_news(axes: Axes, periods: tuple[NewsPeriod, ...]) -> None:
             transform=axes.get_xaxis_transform(),
             color=shade(index),  # The edge too, so that a short period still shows.
             alpha=0.3,
-            label="Marked news" if kind == "Marked" else _plain(kind),
+            label="Marked news" if kind == MARKED else _plain(shorten(kind, _LABEL_LENGTH)),
         )
+
+
+def _label_news(axes: Axes, periods: tuple[NewsPeriod, ...], trades: int) -> None:
+    """Beside each period's start, unless the label would lie on the one before."""
+    taken = -trades
+    for period in periods:
+        if period.first - taken >= trades / _MOST_LABELS:
+            taken = period.first
+            axes.text(
+                period.first,
+                0.5,
+                _plain(shorten(period.label, 2 * _LABEL_LENGTH)),
+                transform=axes.get_xaxis_transform(),
+                rotation=90,
+                horizontalalignment="right",
+                verticalalignment="center",
+                fontsize="x-small",
+                color="dimgray",
+                in_layout=False,
+            )
 
 
 def _plain(text: str) -> str:

@@ -39,9 +39,9 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path 
         taken[role] = path
 
 
-def check_csv_name(path: Path) -> None:
+def check_csv_name(path: Path, option: str = "--out") -> None:
     if path.suffix.lower() in _NOT_CSV:
-        raise InputError(f"--out writes CSV, so name it .csv or .csv.gz, not {path.suffix}")
+        raise InputError(f"{option} writes CSV, so name it .csv or .csv.gz, not {path.suffix}")
 
 
 def same_file(one: Path, other: Path) -> bool:
@@ -91,7 +91,7 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 def _as_text(time: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
     """One width for every row. With a zone, pandas would drop the fraction on whole seconds."""
-    if time.dt.tz is None:
+    if time.dt.tz is None or time.empty:
         return time.astype(str)
     local = time.dt.tz_localize(None)
     minutes = (local - time.dt.tz_convert(None)) // pd.Timedelta(minutes=1)

@@ -1,35 +1,42 @@
 """The `run` command: filter a file, print what was found, and write what was asked for."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
-from ..data import Settings, mark_news, read_settings, read_trades, settings_toml
+from ..data import RULES, NewsPeriod, Settings, Tape, read_settings, settings_toml
 from ..filtering import InputError, Plan, Result, Trades, run_in_steps
 from ..filtering.packs import needs_compiling
 from .files import check_csv_name, check_outputs, is_stream, same_file, write_csv, write_text
+from .run_options import Inputs, Options, load_tape, with_options
+
+_SHOWN = 20  # News periods.
+_QUOTES_AGAIN = "The run had a file of quotes. To repeat it, give --quotes again."
 
 
 class Outputs(NamedTuple):
     table: Path | None
+    dropped: Path | None
     figure: Path | None
     settings: Path | None
 
 
-def run_file(
-    source: Path, config: Path | None, news: Sequence[str], minutes: float | None, outputs: Outputs
-) -> None:
+def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
+    config = inputs.config
     saved = read_settings(config) if config else Settings()
-    settings = _with_news(saved, news, minutes)
+    settings = with_options(saved, options)
     outputs = outputs._replace(settings=outputs.settings or _beside(outputs.table))
     # Repeating a run from its own saved settings leaves that file alone, and it must stay true.
     repeating = bool(config and outputs.settings and same_file(config, outputs.settings))
     if repeating:
         outputs = outputs._replace(settings=None)
-    _check(outputs, source, config)
+    _check(outputs, inputs)
+    tape, settings = load_tape(inputs, settings, options)
 
     def check_plan(plan: Plan) -> None:
         if repeating and _pinned(settings, plan) != saved:
@@ -38,19 +45,18 @@ def run_file(
                 "name another file with --save-settings"
             )
 
-    tape = mark_news(read_trades(source), settings.news)
-    print(tape.title, *(f"  {note}" for note in tape.notes), sep="\n")
-    for period in tape.periods:
-        if period.kind == "Marked":
-            print(f"  {period.label}: trades {period.first + 1:,} to {period.last + 1:,}.")
-    sys.stdout.flush()
+    print(tape.title, *(f"  {line}" for line in _about(tape)), sep="\n", flush=True)
     result = _filter(tape.trades, settings, check_plan)
     print(f"\n{_report(result)}")
 
     if outputs.table:
-        write_csv(result.to_frame(), outputs.table)
+        table = result.to_frame()
+        write_csv(table if tape.has_sides else table.assign(side=""), outputs.table)
+    if outputs.dropped:
+        write_csv(_dropped(tape), outputs.dropped)
     if outputs.settings:
-        write_text(settings_toml(_pinned(settings, result.plan)), outputs.settings)
+        remark = f"# {_QUOTES_AGAIN}\n" if inputs.quotes else ""
+        write_text(remark + settings_toml(_pinned(settings, result.plan)), outputs.settings)
     if outputs.figure:
         from .figure import write_figure  # Matplotlib is slow to import.
 
@@ -59,9 +65,29 @@ def run_file(
         print("", *(f"Wrote {path}" for path in outputs if path), sep="\n")
 
 
-def _with_news(settings: Settings, times: Sequence[str], minutes: float | None) -> Settings:
-    news = {"times": tuple(dict.fromkeys([*settings.news.times, *times]))}
-    return settings.replace(news=news if minutes is None else {**news, "minutes": minutes})
+def _about(tape: Tape) -> list[str]:
+    periods = [_about_period(period) for period in tape.periods]
+    more = [f"And {len(periods) - _SHOWN:,} more news periods."] if periods[_SHOWN:] else []
+    return [*tape.notes, *periods[:_SHOWN], *more]
+
+
+def _about_period(period: NewsPeriod) -> str:
+    figures = [
+        f" {event.name}: {event.actual}" + f", forecast {event.forecast}" * bool(event.forecast)
+        for event in period.events
+        if event.actual
+    ]
+    return ".".join(
+        [f"{period.label}: trades {period.first + 1:,} to {period.last + 1:,}", *figures, ""]
+    )
+
+
+def _dropped(tape: Tape) -> pd.DataFrame:
+    assert tape.report is not None
+    time, price, line, rule = tape.report.dropped
+    clock = Trades(time, price, {}, tape.trades.zone).clock
+    rules = np.array(list(RULES))[rule]
+    return pd.DataFrame({"time": clock, "price": price, "line": line, "rule": rules})
 
 
 def _pinned(settings: Settings, plan: Plan) -> Settings:
@@ -76,19 +102,23 @@ def _beside(table: Path | None) -> Path | None:
     return table.parent / f"{stem}.settings.toml"
 
 
-def _check(outputs: Outputs, source: Path, config: Path | None) -> None:
+def _check(outputs: Outputs, inputs: Inputs) -> None:
     if outputs.table:
         check_csv_name(outputs.table)
+    if outputs.dropped:
+        check_csv_name(outputs.dropped, "--dropped")
     if outputs.figure:
         from .figure import check_figure_name
 
         check_figure_name(outputs.figure)
     roles = {
         "--out": outputs.table,
+        "--dropped": outputs.dropped,
         "--figure": outputs.figure,
         "--save-settings": outputs.settings,
     }
-    check_outputs(roles, {"the trades": source, "the --config file": config})
+    names = ("the trades", "the --config file", "the quotes", "the calendar")
+    check_outputs(roles, dict(zip(names, inputs, strict=True)))
 
 
 def _filter(trades: Trades, settings: Settings, check_plan: Callable[[Plan], None]) -> Result:

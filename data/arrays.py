@@ -10,6 +10,7 @@ Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 _BLOCKS, _BLOCK = 100, 500
+_FURTHEST = 5
 
 
 def sample(values: Floats) -> Floats:
@@ -21,8 +22,12 @@ def sample(values: Floats) -> Floats:
 
 
 def tick_of(price: Floats) -> float:
+    """Of prices that are not yet clean, so absurd ones and rounding errors are set aside."""
     glimpse = sample(price)
-    return find_tick(glimpse, np.diff(glimpse))[0]
+    usual = np.quantile(glimpse, 0.5, method="lower")
+    glimpse = glimpse[(glimpse > usual / _FURTHEST) & (glimpse < usual * _FURTHEST)]
+    moves = np.diff(glimpse)
+    return find_tick(glimpse, moves[np.abs(moves) > 1e-9 * usual])[0]
 
 
 def latest(known: Mask) -> Indices:

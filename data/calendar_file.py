@@ -55,7 +55,8 @@ def read_calendar(
     name, source = name or "the calendar", Source(zone=zone, day_first=day_first)
     try:
         for sheet in (sheet for part in parts_of(file, name) for sheet in part.sheets()):
-            for at in range(len(sheet.top)):
+            # A title can have a header's words, but it is narrower.
+            for at in sorted(range(len(sheet.top)), key=lambda at: -sum(map(bool, sheet.top[at]))):
                 if places := _find_columns(sheet.top[at], sheet.top[at + 1 :]):
                     return _calendar(name, sheet, at, places, source)
         raise InputError(
@@ -75,7 +76,7 @@ def _find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[
         for role, spellings in _HEADERS.items()
         if (key := next((key for key in spellings.split() if key in keys), None))
     }
-    if "name" not in places:
+    if "name" not in places or any(split_time(cell[:80]) for cell in header):
         return None
     # Headers such as "utc" say nothing, so the cells decide: best is a time with a date and a zone.
     scores = {}
@@ -88,8 +89,8 @@ def _find_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> dict[
             scores[at] = (is_clock, has_zone, at == places.get("time"), -at)
     if scores:
         places["time"] = max(scores, key=lambda at: scores[at])
-    if places.get("date") == places.get("time"):
-        places.pop("date", None)
+    if "date" in places and places.setdefault("time", places["date"]) == places["date"]:
+        del places["date"]
     return places if "time" in places else None
 
 
@@ -150,7 +151,8 @@ def _texts(column: Column) -> "pd.Series[str]":
 
 
 def _moments(table: Table, source: Source) -> tuple[Nanoseconds, tzinfo | None]:
-    stamps, column = read_times(table, source), table.columns["time"]
+    column = table.columns["time"]
+    stamps = read_times(table, source, "," if table.head.sheet.separator == ";" else ".")
     if not stamps.dated:
         raise InputError(column.blame(0, "has no date"))
     header = table.head.header[table.head.roles["time"]]

@@ -19,7 +19,7 @@ ARCHIVE = "https://data.binance.vision"
 MARKETS = {"spot": "spot", "futures": "futures/um"}
 _FIRST_DAY = datetime.date(2017, 7, 1)  # Binance opened that month.
 _TIMEOUT = 30  # Seconds of silence from the server.
-_CHECKSUM_BYTES, _CHUNK = 1000, 1 << 16
+_CHECKSUM_BYTES, _CHUNK = 10**6, 1 << 16  # Room for a proxy's page, which gets its own message.
 
 Progress = Callable[[int, int | None], object]  # The bytes so far, and in all if that is known.
 

@@ -37,8 +37,9 @@ class Clock(NamedTuple):
             days = pd.date_range(ends[0], ends[1])
         readings = _readings(days, bound.nanoseconds or 0, zone)
         touching = self._touching(days, readings, reach, zone)
-        if (count := touching.any(axis=1).sum()) > 1:
-            example = f"{days[touching.any(axis=1).argmax()]:%Y-%m-%d} {text.strip()}"
+        touched = np.flatnonzero(touching.any(axis=1))
+        if (count := len(touched)) > 1:
+            example = f"{days[int(touched[0])]:%Y-%m-%d} {text.strip()}"
             raise InputError(
                 f"{text!r} falls on {count:,} days of these trades; add the date, as in {example!r}"
             )

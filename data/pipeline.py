@@ -45,7 +45,7 @@ def make_tape(rows: Rows, settings: Settings = _DEFAULTS, title: str = "Trades")
     time, price = rows.time[cleaned.kept], rows.price[cleaned.kept]
     _check(time, price, rows, cleaned, title)
 
-    groups = Groups.of(time)
+    groups = Groups(time)
     sign, sides = find_sides(rows, cleaned.kept, groups, settings.cleaning)
     flags = np.zeros(len(sign)) if rows.news is None else groups.total(rows.news[cleaned.kept])
     trades = Trades(

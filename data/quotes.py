@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..filtering.priors import Floats
-from .arrays import Indices, latest
+from .arrays import Indices
 from .rows import Nanoseconds, Quotes, Rows
 
 _LIFE = 3600 * 10**9  # A side that nobody has renewed for this long is no longer in the market.
@@ -30,14 +30,19 @@ def _best(
     quotes: Quotes, side: Floats, last: Indices, time: Nanoseconds, better: np.ufunc
 ) -> Floats:
     """The best over the venues of one side, as it stood after each of the `last` quotes."""
-    best, is_set = np.full(len(last), np.nan), ~np.isnan(side)
-    venues = [True] if quotes.venue is None else (quotes.venue == v for v in _used(quotes.venue))
-    for is_venue in venues:
-        setter = latest(is_set & is_venue)[last]
-        stands = (setter >= 0) & (side[setter] > 0) & (time - quotes.time[setter] <= _LIFE)
-        best = better(best, np.where(stands, side[setter], np.nan))
+    best = np.full(len(last), np.nan)
+    for setters in _by_venue(np.flatnonzero(~np.isnan(side)), quotes.venue):
+        place = last if len(setters) == len(side) else np.searchsorted(setters, last, "right") - 1
+        setter = setters[place]
+        level = side[setter]
+        stands = (place >= 0) & (level > 0) & (time - quotes.time[setter] <= _LIFE)
+        better(best, level, out=best, where=stands)
     return best
 
 
-def _used(codes: Indices) -> Indices:
-    return np.flatnonzero(np.bincount(codes))
+def _by_venue(rows: Indices, venue: Indices | None) -> list[Indices]:
+    parts = [rows]
+    if venue is not None:
+        codes = venue[rows].astype(np.min_scalar_type(venue.max()))  # Small codes sort faster.
+        parts = np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes)))
+    return [part for part in parts if len(part)]

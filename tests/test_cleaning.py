@@ -96,7 +96,7 @@ def test_runs_in_another_unit_go_whatever_their_length_and_place(runs, factor):
 
 def test_a_run_of_nonsense_goes_without_taking_good_prints_along():
     price = walk()
-    price[300:303], price[600:700] = (250, 1000, 7), 777
+    price[300:303], price[600:700] = (250, 1e18, 7), 777
     assert set(dropped(price)) == {*range(300, 303), *range(600, 700)}
 
 

@@ -67,6 +67,56 @@ def test_saved_settings_repeat_a_run(tickbayes, day):
     assert Path("a.settings.toml").read_text() == f"# Mine.\n{sidecar}"
 
 
+def test_a_messy_file_with_a_calendar_and_its_repeat_without_one(tickbayes, day):
+    rows = pd.read_csv("day.csv").drop(columns=["side", "news"])
+    rows.loc[50:59, "price"] /= 100
+    rows.to_csv("messy.csv", index=False)
+    Path("events.csv").write_text(
+        "utc,event,actual\n2000-08-15 12:30,Claims,9K\n2000-08-15 14:00,Output,0.4%\n"
+    )
+    command = "run messy.csv --config day.toml --calendar events.csv --event output --zone ET"
+    done = tickbayes(f"{command} --news-trades 7 --out a.csv --dropped gone.csv --figure a.svg")
+    assert done.status == 0
+    for said in ("another unit (10 rows)", "by the tick rule", "America/New_York", "Output: 0.4%"):
+        assert said in done.out
+    table, gone = pd.read_csv("a.csv"), pd.read_csv("gone.csv")
+    expected = table.index[table["time"] >= "2000-08-15 10:00"][:7]
+    assert len(table) == 190 and table.index[table["news"] == 1].equals(expected)
+    assert gone["line"].tolist() == list(range(52, 62)) and set(gone["rule"]) == {"wrong_units"}
+    assert "Output at 10:00" in Path("a.svg").read_text()
+
+    Path("events.csv").unlink()
+    assert tickbayes("run messy.csv --config a.settings.toml --out b.csv").status == 0
+    pd.testing.assert_frame_equal(pd.read_csv("b.csv"), table, atol=1e-9)
+
+
+def test_sides_from_quotes_or_left_blank(tickbayes, day):
+    rows = pd.read_csv("day.csv", parse_dates=["time"])
+    rows[["time", "price"]].to_csv("bare.csv", index=False)
+    bid = rows["price"] - rows["side"].eq("buy") / 64
+    quotes = {"time": rows["time"] - pd.Timedelta(microseconds=1), "bid": bid, "ask": bid + 1 / 64}
+    pd.DataFrame(quotes).to_csv("quotes.csv", index=False)
+    command = "run bare.csv --config day.toml --out a.csv --news-span 9:00..9:10 --dropped none.csv"
+    assert "200 by the quote" in tickbayes(f"{command} --quotes quotes.csv").out
+    assert pd.read_csv("a.csv")["side"].equals(rows["side"]) and pd.read_csv("none.csv").empty
+    assert "200 unknown" in tickbayes(f"{command} --without tick-rule").out
+    assert pd.read_csv("a.csv")["side"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "answer"),
+    [
+        ("time,price,symbol\n9:30,5,A\n9:31,6,A\n9:32,7,B", "--symbol A or", "--symbol A"),
+        ("time,price\n1/2/2024 9:30,5\n1/2/2024 9:31,6", "--day-first or", "--month-first"),
+        ("time,worth\n9:30,5\n9:31,6", "--column price=COLUMN", "--column price=2"),
+    ],
+)
+def test_a_readers_question_names_the_options_that_answer_it(tickbayes, text, asked, answer):
+    Path("open.csv").write_text(f"{text}\n")
+    assert f"Answer with {asked}" in tickbayes("run open.csv").status
+    assert "which give 2 trades" in tickbayes(f"run open.csv {answer}").out
+
+
 @pytest.mark.parametrize(
     ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
@@ -100,6 +150,15 @@ def test_times_with_a_zone_are_written_in_one_format(tmp_path):
         ("run day.csv --config day.csv", "not TOML"),
         ("run day.csv --news 3:00", "no trade falls"),
         ("run day.csv --news-minutes -1", "news.minutes"),
+        ("run day.csv --news-minutes 1 --news-trades 5", "not both"),
+        ("run day.csv --news 9:00Z", "Answer with --zone ZONE"),
+        ("run day.csv --news-span 9:00", "FROM..TO"),
+        ("run day.csv --event CPI", "need --calendar"),
+        ("run day.csv --calendar day.toml", "no header names an event"),
+        ("run day.csv --without typos", "wrong-units"),
+        ("run day.csv --session noon", "09:30-16:00"),
+        ("run day.csv --column cost=3", "price=3"),
+        ("run day.csv --quotes day.toml --dropped day.toml", "would overwrite the quotes"),
         ("run day.csv --out ./day.csv", "would overwrite the trades"),
         ("run day.csv --config day.toml --out day.toml", "would overwrite the --config"),
         ("run day.csv --out a.csv --save-settings a.csv", "would overwrite --out"),

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tickbayes.data import News, Tape, find_trade, mark_news
+from tickbayes.data import News, Question, Span, Tape, find_trade, mark_news, span_of
 from tickbayes.filtering import InputError, Trades
 
 
@@ -87,3 +89,84 @@ def test_find_trade():
     assert find_trade(minutely("2013-10-09 23:00").trades, "10 Oct 2013") == 60
     with pytest.raises(InputError, match="no trade at or after"):
         find_trade(trades, "15:00")
+
+
+def periods(tape, **news):
+    return [period[:2] for period in mark_news(tape, News(**news)).periods]
+
+
+def two_mornings():
+    days = [minutely(f"2013-10-{day} 09:30", 60).trades.clock for day in ("09", "10")]
+    return Tape("Test", Trades.from_arrays(days[0].append(days[1]), np.full(120, 100.0)))
+
+
+def test_a_period_of_so_many_trades_ends_at_a_break():
+    times = ["2013-10-09 09:40:30", "2013-10-09 10:25", "2013-10-10 10:28"]
+    assert periods(two_mornings(), times=times, trades=20) == [(11, 30), (55, 59), (118, 119)]
+
+
+@pytest.mark.parametrize("length", [{}, {"trades": 20}])
+@pytest.mark.parametrize(
+    ("time", "why"),
+    [
+        ("2013-10-09 08:30", "outside the data"),
+        ("2013-10-09 14:00", "in a break in trading, from 2013-10-09 10:29 to 2013-10-10 09:30"),
+        ("2013-10-10 14:00", "outside the data"),
+    ],
+)
+def test_news_outside_the_data_or_in_a_break_cannot_be_tested(time, why, length):
+    with pytest.raises(InputError, match=f"cannot be tested: it is {why}"):
+        periods(two_mornings(), times=[time], **length)
+
+
+def test_news_on_nothing_but_an_opening_trade_is_noted():
+    (note,) = mark_news(two_mornings(), News(times=["2013-10-10 09:26"])).notes
+    assert "cannot be tested" in note
+
+
+def test_spans():
+    overnight = minutely("2013-10-09 23:00")
+    spans = [Span(start="23:10", end="23:30", label="Speech"), Span(start="23:20", end="0:10")]
+    found = mark_news(overnight, News(spans=spans, trades=3)).periods
+    assert [(p.first, p.last, p.label) for p in found] == [
+        (10, 29, "Speech"),
+        (20, 69, "News from 2013-10-09 23:20 to 2013-10-10 00:10"),
+    ]
+    with pytest.raises(InputError, match="must end after it starts"):
+        periods(overnight, spans=[Span(start="23:30", end="23:10")])
+
+
+@pytest.mark.parametrize(
+    "tape",
+    [
+        minutely("2013-10-09 13:00:00.123456789"),
+        minutely("2013-11-03 00:30", zone="America/New_York"),
+        replace(minutely("1970-01-01 09:00"), dated=False),
+        replace(minutely("1970-01-01 09:00", zone="UTC"), dated=False),
+    ],
+)
+def test_a_dragged_span_holds_just_its_trades(tape):
+    assert periods(tape, spans=[span_of(tape, 100, 70)]) == [(70, 100)]
+
+
+def test_the_repeated_hour_and_the_skipped_one():
+    autumn = minutely("2013-11-03", 240, "America/New_York")
+    assert marked(autumn, "1:30-04:00", "1:30-05:00", "2:00") == [(90, 94), (150, 154), (180, 184)]
+    assert marked(minutely("2013-11-03", 110, "America/New_York"), "1:30") == [(90, 94)]
+    spring = minutely("2013-03-10", 240, "America/New_York")
+    assert marked(spring, "1:58") == [(118, 122)]
+    with pytest.raises(InputError, match="change of the clocks"):
+        marked(spring, "2:30")
+
+
+def test_what_the_trades_lack_is_asked_for():
+    undated = replace(minutely("1970-01-01 13:00"), dated=False)
+    assert marked(undated, "14:00") == [(60, 64)]
+    for tape, text, field in [
+        (minutely(), "18:00 UTC", "zone"),
+        (undated, "2013-10-09 14:00", "date"),
+        (undated, "14:00 ET", "date"),
+    ]:
+        with pytest.raises(Question) as asked:
+            marked(tape, text)
+        assert asked.value.field == field
