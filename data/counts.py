@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..filtering import InputError
+from .formats.sheet import compute
 from .numerals import read_either
 from .questions import Option, Question
 from .rows import Nanoseconds
@@ -63,7 +64,9 @@ def _numbers(time: Column, mark: str) -> Numbers:
         raise InputError(time.blame(0, "was rounded by a spreadsheet; use the original file"))
     if not pa.types.is_floating(time.cells.type) and not time.cells.null_count:
         with suppress(pa.ArrowInvalid):
-            return time.cells.cast(pa.int64()).to_numpy()
+            padded = time.is_text and time.cells[0].as_py() != time.text(0)
+            cells = compute.utf8_trim_whitespace(time.cells) if padded else time.cells
+            return cells.cast(pa.int64()).to_numpy()
     # A count that starts below 1,000, as in 1,250, has decimals rather than thousands.
     has_decimals = re.fullmatch(r"\d{1,3}([.,])\d+", time.text(0))
     numbers = read_either(time, has_decimals[1] if has_decimals else mark)
@@ -77,10 +80,13 @@ def _guess_unit(time: Column, numbers: Numbers, has_date: bool) -> str:
     if valid.all() and np.ptp(clock) > 120 * SECOND and len(np.unique(clock // SECOND % 60)) >= 30:
         return "hhmmss"
     most, whole = numbers.max(), not (numbers % 1).any()
+    too_late = 86_400 < most < 24e4 or 864e5 < most < 24e7  # To count from that day's midnight.
+    if valid.all() and ((has_date and too_late) or re.fullmatch(r"0\d{5}", time.text(0))):
+        return "hhmmss"
     # A spreadsheet counts days from 1900, so its times lie close together, around 40,000.
     like_days = not whole and (25_000 < most < 60_000 and np.ptp(numbers) < 100)
     like_days |= has_date and most < 1
-    like_clock = valid.all() and most > 100 and (has_date or time.text(0).startswith("09"))
+    like_clock = valid.all() and most > 100 and has_date
     if most <= _MOST_SECONDS and not like_days and not like_clock:
         return "s"
     units = [unit for unit, size in _UNITS.items() if most < _MOST_SECONDS * SECOND / size]

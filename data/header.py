@@ -11,7 +11,7 @@ from ..filtering.trades import side_signs
 from .formats.sheet import Sheet
 from .layouts import LAYOUTS
 from .layouts.layout import Layout, Role
-from .layouts.plain import DOUBTFUL, KINDS, PLAIN
+from .layouts.plain import DOUBTFUL, KINDS, NOT_A_TRADES, PLAIN
 from .questions import Preview, Question
 from .source import Columns, Source
 from .spelling import split_time
@@ -87,7 +87,7 @@ def _heads(sheet: Sheet, layouts: list[Layout], chosen: Chosen, forced: bool) ->
     widest = 0  # Of the titles above. One as wide as the data is a header, if an unknown one.
     for at, row in enumerate(sheet.top[:1] if sheet.named else sheet.top):
         filled = sum(map(bool, row))
-        if sheet.named or not _is_data(row):
+        if sheet.named or not is_data(row):
             keys = {_key(cell) for cell in row}
             for layout in layouts:
                 marked = all(keys & set(mark.split("|")) for mark in layout.marks.split())
@@ -100,7 +100,10 @@ def _heads(sheet: Sheet, layouts: list[Layout], chosen: Chosen, forced: bool) ->
             yield from _without_header(sheet, layouts, at, chosen)
 
 
-def _with_header(sheet: Sheet, layout: Layout, at: int, chosen: Chosen) -> Head:
+def _with_header(
+    sheet: Sheet, layout: Layout, at: int, chosen: Chosen, certain: bool = False
+) -> Head:
+    """If it is `certain` that this row is the header, its names need not be exact."""
     header = tuple(sheet.top[at])
     head = Head(sheet, layout, {}, header, at + 1)
     roles = head.roles
@@ -109,7 +112,8 @@ def _with_header(sheet: Sheet, layout: Layout, at: int, chosen: Chosen) -> Head:
         if found and (len(found) == 1 or role in _MUST_BE_CLEAR) and found[0] not in roles.values():
             roles[role] = found[0]
     _choose(head, chosen)
-    if layout is PLAIN and "price" in roles:
+    if layout is PLAIN and (certain or "price" in roles):
+        _guess_by_words(head, chosen)
         _guess_by_values(head, chosen)
     if "time" not in roles and "date" in roles:
         roles["time"] = roles.pop("date")
@@ -119,7 +123,7 @@ def _with_header(sheet: Sheet, layout: Layout, at: int, chosen: Chosen) -> Head:
 def _without_header(sheet: Sheet, layouts: list[Layout], at: int, chosen: Chosen) -> Iterator[Head]:
     row = sheet.top[at]
     # Faulty rows above are data too, to be refused with their cause.
-    alike = [n for n in range(at + 1) if len(sheet.top[n]) == len(row) and _is_data(sheet.top[n])]
+    alike = [n for n in range(at + 1) if len(sheet.top[n]) == len(row) and is_data(sheet.top[n])]
     if len(alike) > _FAULTY_ROWS + 1:
         return
     lines = {",".join(_bare(cell, mark) for cell in row) for mark in ".,"}
@@ -144,22 +148,26 @@ def _bare(cell: str, mark: str) -> str:
 def _likeliest(sheet: Sheet, chosen: Chosen) -> Head:
     """The rows of the usual width, under a header if the first of them is no data."""
     if sheet.named:
-        return _with_header(sheet, PLAIN, 0, chosen)
+        return _with_header(sheet, PLAIN, 0, chosen, certain=True)
     widths = Counter(len(row) for row in sheet.top if any(row))
     width = max(widths, key=lambda each: (widths[each], each), default=0)
-    data = (at for at, row in enumerate(sheet.top) if len(row) == width and _is_data(row))
+    data = (at for at, row in enumerate(sheet.top) if len(row) == width and is_data(row))
     first = next(data, None)
     above = [at for at, row in enumerate(sheet.top[:first]) if sum(map(bool, row)) > width / 2]
     if above:
-        return _with_header(sheet, PLAIN, above[0 if first is None else -1], chosen)
+        return _with_header(sheet, PLAIN, above[0 if first is None else -1], chosen, certain=True)
     head = Head(sheet, PLAIN, {}, ("",) * width, first or 0)
     _choose(head, chosen)
     return head
 
 
+def words_of(header: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).lower())
+
+
 def _key(name: str, without: frozenset[str] | set[str] = frozenset()) -> str:
     """A header in lower case, less its punctuation and what it has in brackets."""
-    words = re.findall(r"[^\W_]+", re.sub(r"\([^(]*\)|\[[^[]*\]", "", name.lower()))
+    words = words_of(re.sub(r"\([^(]*\)|\[[^[]*\]", "", name))
     return "".join(word for word in words if word not in without)
 
 
@@ -212,6 +220,20 @@ def _guess_by_values(head: Head, chosen: Chosen) -> None:
         roles["time"] = stamps[0]  # Such as a DataFrame's index, saved with no name.
 
 
+def _guess_by_words(head: Head, chosen: Chosen) -> None:
+    """The only header with that word in it, such as Match Price, unless it says something else."""
+    roles = head.roles
+    wanted: dict[Role, set[str]] = {"price": {"price", "px"}, "time": {"time", "timestamp"}}
+    for role, words in wanted.items():
+        found = [
+            at
+            for at, name in enumerate(map(words_of, head.header))
+            if words.intersection(name) and NOT_A_TRADES.isdisjoint(name)
+        ]
+        if len(found) == 1 and role not in {*chosen, *roles} and found[0] not in roles.values():
+            roles[role] = found[0]
+
+
 def _are_sides(cells: list[str]) -> bool:
     """Ones and zeros, or true and false, could mean anything."""
     words = set(cells) - {"0", "1", "true", "false"}
@@ -222,7 +244,7 @@ def _is_value(cell: str) -> bool:
     return bool(re.match(r"[-+$€£¥\s]*\.?\d", cell) or split_time(cell[:80]))
 
 
-def _is_data(row: Sequence[str]) -> bool:
+def is_data(row: Sequence[str]) -> bool:
     """A trade has at least a time and a price, and a header is nearly all words."""
     return sum(map(_is_value, row)) >= max(2, sum(map(bool, row)) / 4)
 
@@ -235,7 +257,7 @@ def _starts_table(head: Head, chosen: Chosen) -> bool:
     """A title can have the words of a header, or cells at the positions that the user gave."""
     if head.sheet.named:
         return True
-    data = next((row for row in head.rows if _is_data(row)), None)
+    data = next((row for row in head.rows if is_data(row)), None)
     if not _by_position(chosen) and head.sheet.separator != " ":
         return True
     if data is None:

@@ -60,7 +60,7 @@ def read_numbers(column: Column, mark: str = ".") -> Floats:
         with suppress(pa.ArrowInvalid):
             return _finite(column.cells.cast(pa.float64(), safe=False).to_numpy())
     codes, text = column.distinct
-    return _parse(text, mark).take(codes)
+    return _parse(text, mark)[codes]
 
 
 def read_either(column: Column, mark: str) -> Floats:
@@ -81,8 +81,8 @@ def read_prices(column: Column, mark: str) -> Floats:
     if (unread := np.isnan(prices)).any():
         prices[unread] = _fractions(text[unread])
         blank = column.words.isin(["", "-"]).to_numpy()
-        column.require((blank | ~np.isnan(prices)).take(codes), "is not a number")
-    return prices.take(codes)
+        column.require((blank | ~np.isnan(prices))[codes], "is not a number")
+    return prices[codes]
 
 
 def _finite(numbers: Floats) -> Floats:

@@ -10,22 +10,21 @@ from ..filtering import InputError
 from .order import Ordered, put_in_order
 from .questions import Question
 from .rows import Quotes, Rows
-from .source import Source
+from .source import WHOLE, Source
 from .span import days_of, within_span
 from .spelling import read_zone
-from .stamps import DAY, to_clock
+from .stamps import HOUR, to_clock
 from .trade_file import Found, TradeFile, ordered, pick
 
 File = str | Path | bytes | pd.DataFrame | TradeFile
 
-_WHOLE = Source()
 _OPTIONAL = ("size", "sign", "news", "corrected", "irregular")
 
 
 def read_rows(
     file: File,
     name: str | None = None,
-    source: Source = _WHOLE,
+    source: Source = WHOLE,
     quotes: File | None = None,
     quotes_name: str | None = None,
 ) -> Rows:
@@ -111,10 +110,12 @@ def _second_file(file: TradeFile, trades: Ordered, symbol: str, source: Source) 
             raise Question("the quotes have a date and the trades have none; give it", "date")
         if rows.zone and not trades.zone:
             raise Question("the quotes have a time zone and the trades have none; give it", "zone")
+        if rows.zone_from == "user":
+            trades.notes.append("The quotes have no zone, so they are taken on the trades' clock.")
         quotes = _own_quotes(rows)
         if quotes is None:
             raise InputError("every quote is blank")
-        if quotes.time[0] > trades.time[-1] or quotes.time[-1] < trades.time[0] - DAY // 24:
+        if quotes.time[0] > trades.time[-1] or quotes.time[-1] < trades.time[0] - HOUR:
             raise InputError(f"the quotes run {_extent(rows)}, but the trades {_extent(trades)}")
     return quotes
 

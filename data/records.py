@@ -174,7 +174,7 @@ def _signs(side: Column, is_trade: Mask, layout: Layout, notes: list[str]) -> Fl
             return np.zeros(len(is_trade))
         if set(words) - {""} == {"0", "1"}:
             notes.append("The sides are ones and zeros: 1 is read as a buy and 0 as a sell.")
-        signs = side_signs(words).take(side.distinct[0])
+        signs = side_signs(words)[side.distinct[0]]
         complaint = "is not buy or sell, B or S, 1 or -1, or blank for unknown"
     side.require(~(np.isnan(signs) & is_trade), complaint)
     return signs
@@ -219,4 +219,4 @@ def _symbols(columns: list[Column]) -> tuple[list[str], NDArray[np.intp] | None]
     if len(set(names) - {""}) <= 1:  # Beside one symbol, a blank is that symbol.
         return sorted(set(names) - {""}), None
     places, distinct = pd.factorize(np.array([name or "(BLANK)" for name in names], object))
-    return distinct.tolist(), places.take(codes)
+    return distinct.tolist(), places[codes]

@@ -82,3 +82,6 @@ class Source(Schema):
         if text and read_zone(text) is None:
             raise ValueError(f"{text!r:.60} is not a zone such as UTC, -04:00 or America/New_York")
         return text or None
+
+
+WHOLE = Source()  # All of a file, as it describes itself.

@@ -33,9 +33,9 @@ def to_utc(clock: Nanoseconds, zone: tzinfo) -> tuple[Nanoseconds, Nanoseconds]:
     early, late = np.minimum(early, late), np.maximum(early, late)
 
     def moments(starts: Nanoseconds) -> Nanoseconds:
-        shifted = clock + (starts - steps.asi8).take(codes)
+        shifted = clock + (starts - steps.asi8)[codes]
         skipped = starts == NO_TIME
-        return np.where(skipped.take(codes), NO_TIME, shifted) if skipped.any() else shifted
+        return np.where(skipped[codes], NO_TIME, shifted) if skipped.any() else shifted
 
     first = moments(early)
     return first, first if (early == late).all() else moments(late)
@@ -46,7 +46,7 @@ def to_clock(utc: Nanoseconds, zone: tzinfo | None) -> Nanoseconds:
         return utc
     codes, steps = _steps(utc)
     shown = steps.tz_localize("UTC").tz_convert(zone).tz_localize(None)
-    return utc + (shown.asi8 - steps.asi8).take(codes)
+    return utc + (shown.asi8 - steps.asi8)[codes]
 
 
 def _steps(time: Nanoseconds) -> tuple[np.ndarray, pd.DatetimeIndex]:

@@ -71,14 +71,14 @@ class Column:
 
     def decode(self, meaning: Callable[[str], Any], kind: type) -> NDArray[Any]:
         """What each row's word means."""
-        return np.array([meaning(word) for word in self.words], kind).take(self.distinct[0])
+        return np.array([meaning(word) for word in self.words], kind)[self.distinct[0]]
 
     def lacks_digits(self) -> Mask:
         if not self.is_text:
             return self.cells.is_null(nan_is_null=True).to_numpy()
         codes, text = self.distinct
         lacking = ~text.str.contains(r"\d").to_numpy(bool)
-        return lacking.take(codes) if lacking.any() else np.zeros(len(codes), bool)
+        return lacking[codes] if lacking.any() else np.zeros(len(codes), bool)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .counts import read_counts
 from .formats.sheet import compute
+from .header import words_of
 from .numerals import read_numbers
 from .questions import Option, Question
 from .rows import Nanoseconds
@@ -36,8 +37,10 @@ _NOT_A_TIME = "is not a time such as 2013-10-09 14:00:00.123"
 def read_times(table: Table, source: Source, mark: str) -> Stamps:
     columns, head = table.columns, table.head
     time, header = columns["time"], head.header[head.roles["time"]]
-    words = re.findall(r"[a-z]+", header.lower())
-    if "minute" in columns:
+    words, day_first = words_of(header), source.day_first
+    if day_first is None:
+        day_first = _order_in(head.header[head.roles.get("date", head.roles["time"])])
+    if "minute" in columns and "second" in columns:
         stamps = _from_parts(time, columns["minute"], columns["second"])
     elif pa.types.is_timestamp(time.cells.type):
         stamps = _from_timestamps(time)
@@ -47,11 +50,11 @@ def read_times(table: Table, source: Source, mark: str) -> Stamps:
         stamps = read_counts(time, unit, "date" in columns, mark)
     else:
         time = time if time.is_text else _as_text(time)
-        stamps = _from_iso(time) or _from_spellings(time, source.day_first)
+        stamps = _from_iso(time) or _from_spellings(time, day_first)
     if ("date" in columns or not time.is_text) and _is_time_of_day(stamps):
         stamps = stamps._replace(time=stamps.time % DAY, dated=False)
     if not stamps.dated and "date" in columns:
-        days = _date_column(columns["date"], source.day_first)
+        days = _date_column(columns["date"], day_first)
         stamps = stamps._replace(time=stamps.time + days, dated=True)
     if "millisecond" in columns and not (stamps.time % SECOND).any():
         stamps = stamps._replace(time=stamps.time + _part(columns["millisecond"], 1000, 10**6))
@@ -65,6 +68,12 @@ def _is_time_of_day(stamps: Stamps) -> bool:
 
 def _as_text(column: Column) -> Column:
     return replace(column, cells=column.cells.cast(pa.string()).fill_null(""))
+
+
+def _order_in(header: str) -> bool | None:
+    """Whether the day is first, as in Date (dd/mm/yyyy)."""
+    found = re.search(r"\b(dd\Wmm|mm\Wdd)\Wyy", header.lower())
+    return found[1].startswith("dd") if found else None
 
 
 def _zone_in(header: str, words: list[str]) -> tzinfo | None:
@@ -163,7 +172,7 @@ def _date_column(column: Column, day_first: bool | None) -> Nanoseconds:
     cells = text.str.replace(r"^(\d{8})\.0$", r"\1", regex=True).tolist()
     dates = [spelled.date if (spelled := split_time(cell)) else cell for cell in cells]
     places, distinct = pd.factorize(np.array(dates, object))
-    return _days(column, places.take(codes), distinct, day_first)
+    return _days(column, places[codes], distinct, day_first)
 
 
 def _days(
@@ -192,4 +201,4 @@ def _days(
                 for first, day in zip((True, False), days, strict=True)
             ],
         )
-    return best.view(np.int64).take(codes)
+    return best.view(np.int64)[codes]

@@ -13,12 +13,12 @@ import pandas as pd
 
 from ..filtering import InputError
 from .formats import Part, parts_of
-from .header import find_head, symbol_in
+from .header import find_head, is_data, symbol_in
 from .layouts.plain import PLAIN
 from .order import Ordered, date_in, put_in_order
 from .questions import Option, Preview, Question, listed
 from .records import Records, read_records
-from .source import Source
+from .source import WHOLE, Source
 from .span import days_of
 from .spelling import read_zone
 from .table import load_table
@@ -51,6 +51,17 @@ class Found(NamedTuple):
         return date_in(self.part.names)
 
 
+class _Failure(NamedTuple):
+    label: str
+    error: InputError
+    is_table: bool  # Its header is known, and the fault lies in its rows.
+
+    def likeness(self) -> tuple[bool, float]:
+        """How likely this part is to be the one with the trades."""
+        preview = self.error.preview if isinstance(self.error, Question) else None
+        return self.is_table, sum(map(is_data, preview.rows)) if preview else 0.5
+
+
 class TradeFile:
     """A path, bytes or a DataFrame. Errors start with the file's name."""
 
@@ -62,7 +73,7 @@ class TradeFile:
         self._file = file
         self._parsed: dict[tuple[Source, str], Records] = {}
 
-    def contents(self, source: Source = Source()) -> Contents:  # noqa: B008
+    def contents(self, source: Source = WHOLE) -> Contents:
         with self.named_errors():
             tables = self.tables(source)
             sheets = _sheets(tables) if len(tables) > 1 and not _by_symbol(tables) else ()
@@ -88,31 +99,29 @@ class TradeFile:
         """The parts of the file that hold trades, or quotes."""
         reading = source.replace(**_PICKS)
         self._parsed = {key: kept for key, kept in self._parsed.items() if key[0] == reading}
-        found, errors, faults = [], [], []
+        found: list[Found] = []
+        failures: list[_Failure] = []
         for part in self.parts:
-            key = (reading, part.label)
+            key, is_table = (reading, part.label), False
             try:
                 if key not in self._parsed:
                     head = find_head(part.sheets(), part.names, reading)
-                    try:
-                        table = load_table(head)
-                        symbol = symbol_in(part.names, head.layout)
-                        self._parsed[key] = read_records(table, reading, symbol)
-                    except InputError as error:
-                        faults += [(part, error)] if head.rows else []
-                        raise
+                    is_table, symbol = bool(head.rows), symbol_in(part.names, head.layout)
+                    self._parsed[key] = read_records(load_table(head), reading, symbol)
+                    is_table = False
                 _check_holds(self._parsed[key], quotes)
                 found.append(Found(part, self._parsed[key]))
             except InputError as error:
-                errors.append((part, error))
+                failures.append(_Failure(part.label, error, is_table))
             check_rows(sum(len(records.stamps.time) for records in self._parsed.values()))
         # A sheet of notes is passed over, but a table with a fault only if another was asked for.
-        chosen = [each for each in errors if _same(each[0].label, source.sheet or "")]
-        if source.sheet is None or not found:
-            chosen += faults or ([] if found else errors)
-        for part, error in chosen[:1]:
+        fatal = [each for each in failures if _same(each.label, source.sheet or "")] or [
+            each for each in failures if not found or (each.is_table and not source.sheet)
+        ]
+        if fatal:
+            label, error, _ = max(fatal, key=_Failure.likeness)
             if len(self.parts) > 1:
-                error.args = (f"{part.label}: {error}",)
+                error.args = (f"{label}: {error}",)
             raise error
         return found
 

@@ -87,6 +87,9 @@ SAVED_AS = {
     "workbook with date and time apart": workbook({"Trades": APART}),
     "parquet": FRAME.to_parquet(),
     "parquet of text": pd.read_csv(StringIO(PLAIN), dtype=str).to_parquet(),
+    "parquet of deltas": FRAME.astype({"time": str}).to_parquet(
+        use_dictionary=False, column_encoding={"time": "DELTA_BYTE_ARRAY"}
+    ),
     "parquet with an index": FRAME.set_index("time").rename_axis(None).to_parquet(),
     "frame": FRAME,
     "frame of text": pd.read_csv(StringIO(PLAIN), dtype=object),
@@ -100,6 +103,7 @@ SAVED_AS = {
     "no last newline": PLAIN.rstrip(),
     "headers": lines(" Date Time ,Price (USD),VOLUME,Side", *ROWS),
     "other headers": lines("<DateTime>,Trade Price,qty_usd,Buy/Sell", *ROWS),
+    "loose headers": lines("MatchTime,Match Price,Vol,Aggressor", *ROWS),
     "padded": PLAIN.replace(",", " , "),
     "quoted": lines(*('"' + row.replace(",", '", "') + '"' for row in (HEADER, *ROWS))),
     "blank rows": lines("", HEADER, "", ROWS[0], ",,,", "  ", *ROWS[1:], "", ""),
@@ -202,6 +206,8 @@ def test_unknown_columns_are_asked_for_with_a_preview():
     assert "1 when, 2 what" in str(asked)
     assert asked.preview.header == ("when", "what", "how many", "who")
     assert asked.preview.rows == tuple(tuple(row.split(",")) for row in ROWS)
+    archive = zipped({"README": "Our trades.\n", "a.pdf": "\0", "day.csv": UNKNOWN})
+    assert question(archive, "columns").preview == asked.preview
     assert question(lines(*ROWS), "columns").preview.header == ("",) * 4
     assert question(
         UNKNOWN.replace("what", "Last").replace("2013-10-21 ", ""), "columns"
@@ -243,6 +249,7 @@ REFUSED = [
     ('time,price\n1,"12"\n2,"1', "line 3: a quote is never closed"),
     (lines(HEADER, *(row.replace("sell", '"sell') for row in ROWS)), "line 2: a quote"),
     *((PRICES_LAST[:-cut], "line 41: price .* cut short") for cut in range(2, 7)),
+    (PRICES_LAST + "41,179.375\n42,179.5\n43,179.3", "line 44: price .* cut short"),
     ("time,price,symbol\n1,5,ESU4\n2,5,ESU", "line 3: symbol 'ESU' looks cut short"),
     (lines(HEADER), "no trades"),
     (lines(*ROWS), "no header"),
@@ -265,6 +272,7 @@ REFUSED = [
     ("time,price\n1.38134E+12,1\n1.38135E+12,2\n", "rounded by a spreadsheet"),
     ("time,price\n9:30,1\n16:00,1\n9:30,1\n9:31,1\n", "line 4: .* out of order"),
     ("time,price,news\n1,1,0\n2,1,2\n", "line 3: news '2'"),
+    ("time,close price\n1,1\n2,1\n", "no header names a price"),
     ("time,bid,ask\n1,1,2\n2,1,2\n", "quotes but no trades"),
 ]
 

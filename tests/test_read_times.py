@@ -67,6 +67,7 @@ def test_the_order_of_day_and_month_is_asked_for():
     options = question(text, "day_first").options
     assert [o[:2] for o in options] == [(True, "10 September 2013"), (False, "09 October 2013")]
     assert [shown(read(text, day_first=o.value), "%b")[0] for o in options] == ["Sep", "Oct"]
+    assert shown(read(text.replace("time", "Time (dd/mm/yyyy)")), "%b") == ["Sep", "Sep"]
     assert shown(read(at("10/09/2013 14:00", "10/13/2013 14:01")), "%b") == ["Oct", "Oct"]
 
 
@@ -88,6 +89,11 @@ def test_many_numbers_that_all_fit_a_clock_are_one():
     times = pd.date_range("1970-01-01 09:30", periods=100, freq="7s")
     assert clock(read(at(*times.strftime("%H%M%S")))).tolist() == times.tolist()
     assert clock(read(at(*(times.as_unit("s").asi8)))).tolist() == times.tolist()
+
+
+def test_a_number_too_large_for_its_day_is_a_clock():
+    text = at("20131009,95959", "20131009,100000", header="<DATE>,<TIME>")
+    assert shown(read(text)) == ["2013-10-09 09:59:59", "2013-10-09 10:00:00"]
 
 
 def test_a_missing_date_comes_from_the_user_or_the_name():

@@ -1,8 +1,9 @@
 """DataFrames and Parquet files, whose columns have names and types."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,13 @@ from .. import unpack
 from .sheet import Arrow, Cells, Sheet, compute
 
 _TOP_ROWS = 20
+_DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 
 
 def frame_sheet(frame: pd.DataFrame) -> Sheet:
     unpack.check_rows(len(frame))
+    if frame.columns.empty:
+        raise InputError("the table is empty")
     names = [str(name) for name in frame.columns]
     columns = [frame.iloc[:, at] for at in range(len(names))]
     for level, name in enumerate(frame.index.names):
@@ -51,15 +55,20 @@ def parquet_sheet(content: bytes) -> Sheet:
         _check_size(sum(group.total_byte_size for group in groups))
         names = [field.name for field in file.schema_arrow if _is_flat(field.type)]
         # As dictionaries, so that a long text repeated in every row is seen before it is copied.
-        file = parquet.ParquetFile(pa.BufferReader(content), read_dictionary=names)
-        batch = next(file.iter_batches(_TOP_ROWS, columns=names), None)
-        top = [] if batch is None else _decoded(pa.Table.from_batches([batch]).columns)
+        # Delta encodings cannot be read so, and are measured in small steps instead.
+        chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+        deltas = {each.path_in_schema for each in chunks if _DELTAS.intersection(each.encodings)}
+        file = parquet.ParquetFile(
+            pa.BufferReader(content), read_dictionary=[n for n in names if n not in deltas]
+        )
+        top = _decoded(islice(file.iter_batches(_TOP_ROWS, columns=names), 1), names)
 
     def load(_: int, __: int, positions: Sequence[int]) -> Cells:
+        wanted = [names[at] for at in positions]
+        step = 256 if deltas.intersection(wanted) else 1 << 20
         with _explained():
-            table = file.read(list({names[at] for at in positions}))
-            columns = _decoded([table[names[at]] for at in positions])
-        return Cells(columns, np.arange(len(table)) + 1)
+            columns = _decoded(file.iter_batches(step, columns=list(set(wanted))), wanted)
+        return Cells(columns, np.arange(len(columns[0])) + 1)
 
     return Sheet(_top(names, top), load, named=True)
 
@@ -71,15 +80,22 @@ def _is_flat(kind: pa.DataType) -> bool:
     return not (types.is_nested(kind) or blocks)
 
 
-def _decoded(columns: list[Arrow]) -> list[Arrow]:
-    chunks = [chunk for column in columns for chunk in column.chunks]
-    lengths = (
-        compute.binary_length(chunk.dictionary.cast(pa.large_binary())).take(chunk.indices)
-        for chunk in chunks
-        if pa.types.is_dictionary(chunk.type)
-    )
-    _check_size(sum(compute.sum(each).as_py() or 0 for each in lengths))
-    return [_plain(column) for column in columns]
+def _decoded(batches: Iterable[pa.RecordBatch], names: list[str]) -> list[Arrow]:
+    kept, size = [], 0
+    for batch in batches:
+        kept.append(batch)
+        _check_size(size := size + sum(map(_decoded_size, batch.columns)))
+    if not kept:
+        raise InputError("there is a header but no trades")
+    table = pa.Table.from_batches(kept)
+    return [_plain(table[name]) for name in names]
+
+
+def _decoded_size(cells: Arrow) -> int:
+    if not pa.types.is_dictionary(cells.type):
+        return cells.nbytes
+    lengths = compute.binary_length(cells.dictionary.cast(pa.large_binary()))
+    return compute.sum(lengths.take(cells.indices)).as_py() or 0
 
 
 def _check_size(size: int) -> None:

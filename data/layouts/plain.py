@@ -28,6 +28,12 @@ HEADERS: dict[Role, str] = {
 DOUBTFUL = (
     "type tradetype ticktype eventtype event direction tradedirection tradeside buysell bs sign"
 )
+# Beside "price" or "time" in a header, these words make it something other than the trade's.
+NOT_A_TRADES = {
+    *("bid", "ask", "offer", "mid", "open", "high", "low", "close", "closing", "prev", "previous"),
+    *("avg", "average", "strike", "settle", "settlement", "mark", "index", "limit", "stop"),
+    *("change", "zone", "force", "frame", "unit", "type"),
+}
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(["trade", "t", "last"], "trade"),
     **dict.fromkeys(["bid", "b", "best_bid"], "bid"),
