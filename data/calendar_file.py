@@ -27,7 +27,7 @@ from .spelling import read_zone, split_time
 from .stamps import NO_TIME, to_utc
 from .table import Column, Table
 from .times import read_times
-from .unpack import read_bytes
+from .unpack import check_size, read_bytes
 
 MAX_BYTES = 50 * 10**6
 # Best first, in lower case and without spaces, punctuation or anything in brackets.
@@ -54,6 +54,7 @@ def read_calendar(
         name, file = name or Path(file).name, read_bytes(Path(file), MAX_BYTES)
     name, source = name or "the calendar", Source(zone=zone, day_first=day_first)
     try:
+        check_size(len(file), MAX_BYTES)
         for sheet in (sheet for part in parts_of(file, name) for sheet in part.sheets()):
             # A title can have a header's words, but it is narrower.
             for at in sorted(range(len(sheet.top)), key=lambda at: -sum(map(bool, sheet.top[at]))):

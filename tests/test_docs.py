@@ -21,6 +21,12 @@ def test_the_python_examples_run(monkeypatch, capsys):
     assert names["running"].position == 2000
 
 
+def test_the_cleaning_and_news_examples_are_read():
+    text = "".join([*blocks("cleaning.md", "toml"), *blocks("news.md", "toml")])
+    settings = parse_settings(text.encode(), "example")
+    assert not settings.cleaning.outliers and settings.news.spans[0].label == "Speech"
+
+
 def test_the_settings_example_is_read():
     (example,) = blocks("settings.md", "toml")
     settings = parse_settings(example.encode(), "example")
