@@ -14,7 +14,7 @@ from .layouts.layout import Layout, Role
 from .layouts.plain import DOUBTFUL, KINDS, NOT_A_TRADES, PLAIN
 from .questions import Preview, Question
 from .source import Columns, Source
-from .spelling import split_time
+from .spelling import read_date, split_time
 
 Roles = dict[Role, int]  # Positions from 0.
 Chosen = dict[Role, int | str]  # The user's columns.
@@ -202,13 +202,15 @@ def _choose(head: Head, chosen: Chosen) -> None:
 
 
 def _guess_by_values(head: Head, chosen: Chosen) -> None:
-    roles, stamps = head.roles, []
+    roles, stamps, days = head.roles, [], []
     for at, name in enumerate(head.header):
         if at in roles.values():
             continue
         cells = [row[at].lower() for row in head.rows if at < len(row) and row[at]]
-        if cells and all((spelled := split_time(cell)) and spelled.date for cell in cells[:3]):
+        if cells and all((spelled := split_time(cell[:80])) and spelled.date for cell in cells[:3]):
             stamps.append(at)
+        elif cells and _names_a_day(name) and _is_date(cells[0]):
+            days.append(at)
         if _key(name) not in DOUBTFUL.split():
             continue
         kinds = {KINDS.get(cell) for cell in cells}
@@ -216,8 +218,22 @@ def _guess_by_values(head: Head, chosen: Chosen) -> None:
             roles.setdefault("kind", at)
         elif "side" not in chosen and _are_sides(cells):
             roles.setdefault("side", at)
-    if len(stamps) == 1 and not {"time", "date"} & {*roles, *chosen}:
+    taken = {*roles, *chosen}
+    if len(stamps) == 1 and not {"time", "date"} & taken:
         roles["time"] = stamps[0]  # Such as a DataFrame's index, saved with no name.
+    elif "time" in roles and "date" not in taken:
+        days += [at for at in stamps if _key(head.header[at]) in ("timestamp", "datetime")]
+        if len(days) == 1:
+            roles["date"] = days[0]
+
+
+def _names_a_day(header: str) -> bool:
+    words = words_of(header)
+    return ("date" in words or "day" in words) and NOT_A_TRADES.isdisjoint(words)
+
+
+def _is_date(cell: str) -> bool:
+    return any(read_date(cell[:80], day_first) for day_first in (True, False))
 
 
 def _guess_by_words(head: Head, chosen: Chosen) -> None:

@@ -77,7 +77,7 @@ def read_prices(column: Column, mark: str) -> Floats:
     if not column.is_text and not pa.types.is_timestamp(column.cells.type):
         return read_numbers(column)
     codes, text = column.distinct
-    prices = _parse(text, mark)
+    prices = _parse(text, mark).copy()
     if (unread := np.isnan(prices)).any():
         prices[unread] = _fractions(text[unread])
         blank = column.words.isin(["", "-"]).to_numpy()
@@ -86,7 +86,8 @@ def read_prices(column: Column, mark: str) -> Floats:
 
 
 def _finite(numbers: Floats) -> Floats:
-    return np.where(np.isinf(numbers), np.nan, numbers)
+    infinite = np.isinf(numbers)
+    return np.where(infinite, np.nan, numbers) if infinite.any() else numbers
 
 
 def _parse(text: "pd.Series[str]", mark: str) -> Floats:

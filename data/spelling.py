@@ -17,7 +17,7 @@ _TIME = re.compile(
     \s*(?P<zone>[a-z+-].*)?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_COMPACT = re.compile(r"(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)[., ]?(\d*)(?=\s*(?:[A-Za-z+-].*)?$)")
+COMPACT = re.compile(r"(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)[., ]?(\d*)(?=\s*(?:[A-Za-z+-].*)?$)")
 _OFFSET = re.compile(r"(?:utc|gmt)?\s*([+-])([01]?\d)(?::?([0-5]\d))?")
 # People write EST in summer too, so both names mean New York's clock.
 _ZONE_NAMES = {**dict.fromkeys(["et", "est", "edt"], "america/new_york"), "cest": "cet"}
@@ -47,7 +47,7 @@ class Bound(NamedTuple):
 def split_time(text: str) -> Spelled | None:
     """None unless the text holds a time of day."""
     text = " ".join(text.split())
-    if compact := _COMPACT.match(text):
+    if compact := COMPACT.match(text):
         text = "{} {}:{}:{}.{}0".format(*compact.groups()) + text[compact.end() :]
     found = _TIME.fullmatch(text)
     if not found:

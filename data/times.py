@@ -19,12 +19,12 @@ from .questions import Option, Question
 from .rows import Nanoseconds
 from .seconds import split_seconds
 from .source import Source
-from .spelling import Spelled, read_date, read_zone, split_time
+from .spelling import COMPACT, Spelled, read_date, read_zone, split_time
 from .stamps import DAY, HOUR, MINUTE, NO_TIME, SECOND, Stamps, to_utc
 from .table import Column, Table
 
 _NUMBER = re.compile(
-    r"(?!(19|20)\d{12}(\d{3}|[.,]\d+)?$)"  # Not 20131009093000.
+    r"(?!(19|20)\d{12}(\d{3}|\d{6}|[.,]\d+)?$)"  # Not 20131009093000.
     r"-?(\d+|\d{1,3}([.,\s]\d{3})+)([.,]\d*)?([eE][+-]?\d+)?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:[\d:.]+(?P<zone>Z|[+-][\d:]+)?")
@@ -50,7 +50,7 @@ def read_times(table: Table, source: Source, mark: str) -> Stamps:
         stamps = read_counts(time, unit, "date" in columns, mark)
     else:
         time = time if time.is_text else _as_text(time)
-        stamps = _from_iso(time) or _from_spellings(time, day_first)
+        stamps = _from_iso(time) or _from_spellings(_with_colons(time), day_first)
     if ("date" in columns or not time.is_text) and _is_time_of_day(stamps):
         stamps = stamps._replace(time=stamps.time % DAY, dated=False)
     if not stamps.dated and "date" in columns:
@@ -116,6 +116,20 @@ def _from_iso(time: Column) -> Stamps | None:
     with suppress(pa.ArrowInvalid):
         stamps = time.cells.cast(pa.timestamp("ns", "UTC" if zone else None))
         return Stamps(stamps.cast(pa.int64()).to_numpy(), zone=zone, in_utc=zone is not None)
+
+
+def _with_colons(time: Column) -> Column:
+    """Times of one width such as 20131009 093000 are read sooner as 20131009 09:30:00."""
+    found = COMPACT.match(time.cells[0].as_py())
+    if not found or len(compute.binary_length(time.cells).unique()) > 1:
+        return time
+    cells = time.cells
+    for group, mark in ((5, "."), (4, ":"), (3, ":"), (2, " ")):
+        if found[group]:
+            cells = compute.utf8_replace_slice(
+                cells, found.end(group - 1), found.start(group), mark
+            )
+    return replace(time, cells=cells)
 
 
 def _from_spellings(time: Column, day_first: bool | None) -> Stamps:

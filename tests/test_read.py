@@ -120,6 +120,7 @@ SAVED_AS = {
     "newest first": lines(HEADER, *ROWS[::-1]),
     "out of order": lines(HEADER, *ROWS[1:], ROWS[0]),
     "date apart": "date," + PLAIN.replace("-21 ", "-21,"),
+    "day apart": "Session Day," + PLAIN.replace("-21 ", "-21,"),
     "run together": PLAIN.replace("2013-10-21 ", "20131021").replace(":", ""),
     "one symbol": lines(f"{HEADER},symbol", *map("{},{}".format, ROWS, ["IBM", "ibm ", "", "IBM"])),
     "latin-1 elsewhere": lines(f"{HEADER},où", *(f"{row},é" for row in ROWS)).encode("latin-1"),

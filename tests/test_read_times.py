@@ -52,7 +52,13 @@ def test_nanoseconds_keep_trades_apart():
 
 @pytest.mark.parametrize(
     "form",
-    ["%m/%d/%Y %I:%M:%S.%f %p", "%d%b%Y:%H:%M:%S.%f", "%Y%m%d %H:%M:%S:%f", "%F %T.%f%z"],
+    [
+        "%m/%d/%Y %I:%M:%S.%f %p",
+        "%d%b%Y:%H:%M:%S.%f",
+        "%Y%m%d %H:%M:%S:%f",
+        "%F %T.%f%z",
+        "%Y%m%d%H%M%S%f",
+    ],
 )
 def test_a_long_file_read_once_a_minute_has_every_time_right(form):
     waits = np.random.default_rng(1).integers(1, 2 * 10**6, 25_000)

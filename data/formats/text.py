@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from io import BytesIO, TextIOWrapper
-from itertools import chain, islice
+from itertools import chain, takewhile
 from typing import Any
 
 import numpy as np
@@ -65,24 +65,36 @@ def _load(
     positions: Sequence[int],
 ) -> Cells:
     open_ended = not content.endswith((b"\n", b"\r"))
-    tail = [line.decode(errors="replace") for line in content[-_WINDOW:].splitlines()[-_TAIL:]]
-    if _is_cut([_split(line, separator) for line in tail], width, open_ended):
+    tail = content[-_WINDOW:].splitlines(keepends=True)[-_TAIL:]
+    cells = [_split(line.decode(errors="replace"), separator) for line in tail]
+    lines = ends + open_ended
+    if _is_cut(cells, width, open_ended):
         raise InputError(
-            f"the file looks cut short: its last line, line {ends + open_ended}, has fewer than "
-            f"{width} fields: {tail[-1][:60]!r}"
+            f"the file looks cut short: its last line, line {lines}, has fewer than {width} "
+            f"fields: {tail[-1].decode(errors='replace').strip()[:60]!r}"
         )
-    body = pa.py_buffer(content)[starts[first] :]
-    rows = ends + open_ended - first
     # Some programs end every row but the header with a separator.
     fields = max(width, *map(len, top[first : first + 1]), 0)
-    columns = None
-    if tail[-1].count('"') % 2 == 0:
-        columns = _read_alike(body, separator, fields, [*positions, *range(width, fields)], rows)
-    if columns and all(_is_empty(column) for column in columns[len(positions) :]):
-        lines = np.arange(first + 1, first + 1 + rows)
-        return Cells(columns[: len(positions)], lines, open_ended)
-    loaded = gather(_rows(content, separator, first, width), positions)
-    return loaded._replace(open_ended=open_ended)
+    # A footer is read apart, so that it does not slow the rest.
+    alike = (
+        len(row) == fields and line.count(b'"') % 2 == 0
+        for row, line in zip(cells, tail, strict=True)
+    )
+    footer = tail[len(list(takewhile(bool, alike))) :]
+    stop, rows = len(content) - sum(map(len, footer)), lines - len(footer) - first
+    body = pa.py_buffer(content)[starts[first] : stop]
+    columns = _read_alike(body, separator, fields, [*positions, *range(width, fields)], rows)
+    if not columns or not all(map(_is_empty, columns[len(positions) :])):
+        columns, rows, stop = [pa.chunked_array([], pa.string())] * len(positions), 0, starts[first]
+    rest = gather(_rows(content, stop, first + rows, separator, width), positions)
+    return Cells(
+        [
+            pa.chunked_array([*start.chunks, *end.chunks], pa.string())
+            for start, end in zip(columns, rest.columns, strict=False)
+        ],
+        np.r_[first + 1 : first + 1 + rows, rest.lines],
+        open_ended,
+    )
 
 
 def _is_cut(tail: list[list[str]], width: int, open_ended: bool) -> bool:
@@ -125,9 +137,11 @@ def _read_alike(
 
 
 def _rows(
-    content: bytes, separator: str, first: int, width: int
+    content: bytes, start: int, first: int, separator: str, width: int
 ) -> Iterator[tuple[int, list[str]]]:
-    lines = islice(TextIOWrapper(BytesIO(content), "utf-8"), first, None)
+    """Numbered rows from the byte `start`, which has `first` lines above it."""
+    (stream := BytesIO(content)).seek(start)
+    lines: Iterator[str] = TextIOWrapper(stream, "utf-8", "replace")
     if separator == " ":
         lines = map(str.strip, lines)
     reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=True)

@@ -28,11 +28,11 @@ HEADERS: dict[Role, str] = {
 DOUBTFUL = (
     "type tradetype ticktype eventtype event direction tradedirection tradeside buysell bs sign"
 )
-# Beside "price" or "time" in a header, these words make it something other than the trade's.
+# Beside "price", "time" or "date" in a header, these words say that it is not the trade's.
 NOT_A_TRADES = {
     *("bid", "ask", "offer", "mid", "open", "high", "low", "close", "closing", "prev", "previous"),
     *("avg", "average", "strike", "settle", "settlement", "mark", "index", "limit", "stop"),
-    *("change", "zone", "force", "frame", "unit", "type"),
+    *("change", "zone", "force", "frame", "unit", "type", "maturity", "value", "ex", "report"),
 }
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(["trade", "t", "last"], "trade"),
