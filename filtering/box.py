@@ -55,8 +55,8 @@ class Review:
         self.is_mixed = self._scale > 2  # What the axes do not explain is in the mixed terms.
         self.pressed = any(map(self._presses, self._free))
 
-    def box(self, tolerance: float, patience: float, escapes: int, may_thin: bool) -> list[Span]:
-        """The box to go on with. It moves for an error only of `patience` times the tolerance.
+    def box(self, tolerance: float, limit: float, escapes: int, may_thin: bool) -> list[Span]:
+        """The box to go on with. It aims at the tolerance, but moves only for an error over `limit`.
 
         The margin grows with `escapes`, as a posterior that has wandered will again.
         """
@@ -68,7 +68,7 @@ class Review:
 
         def must_move(k: int, error: float) -> bool:
             helps = best[k].count > old[k].count or best[k].width < old[k].width
-            return self._presses(k) or (error > patience * tolerance and helps)
+            return self._presses(k) or (error > limit and helps)
 
         lanes, fewer = (prod(spans[k].count for k in self._common) for spans in (old, best))
         shrinks = any(best[k].width < old[k].width for k in self._common)
@@ -90,6 +90,12 @@ class Review:
             span.width / (4 if self._presses(k) else 10),
         )
         return Span(max(span.low, mean - reach), min(span.high, mean + reach), 1)
+
+    def mass_outside(self, regions: list[Span]) -> float:
+        """The most of the posterior that lies outside its region along any common axis."""
+        spreads = [(self._spreads[k], regions[k]) for k in self._common]
+        outside = [s.mass[(s.points < r.low) | (s.points > r.high)].sum() for s, r in spreads]
+        return float(max(outside, default=0.0))
 
     def _presses(self, k: int) -> bool:
         return bool(self._spreads[k].below or self._spreads[k].above)

@@ -33,6 +33,7 @@ _KINKED_PATIENCE = 4.0
 _ROUGH = 0.25  # A smaller error is always worth more nodes.
 _DENSER = {1.0: 2.0, 2.0: np.inf}
 _FIRST_POINTS = 12
+_UNPROBED = 0.4  # The share of the posterior that may lie outside the probes, along one axis.
 
 
 class Integral(Evidence):
@@ -47,7 +48,7 @@ class Integral(Evidence):
         self._escapes, self._tolerance = 0, plan.tolerance
         self._rare_error = self._error_limit = 0.0
         self._norm = 1.0  # Of the sparse grid.
-        self._best_copy = self._moved_at = 0
+        self._best_copy = 0
         super().__init__(plan)
 
     def parameters(self) -> Parameters:
@@ -61,7 +62,7 @@ class Integral(Evidence):
         spans = [self._box[axis] for axis in common]
         is_fixed = any(axis.prior.points for axis in common)
         grid = SparseGrid(tuple(s.count for s in spans), np.inf if is_fixed else self._norm)
-        regions = [self._probed.get(axis) or _middle(self._box[axis]) for axis in common]
+        regions = [self._probed_region(axis) for axis in common]
         self._probes = Probes(common, spans, regions, grid)
         points = [chebyshev.nodes(span) for span in self._box.values()]
         return Lanes(self._plan, self._axes, points, grid, self._probes)
@@ -113,16 +114,15 @@ class Integral(Evidence):
             too_many = segment.lanes.per_copy > _MOST_LANES * 8**self._slanting
             self._adapt_tolerance(review, moves, too_many or review.error > to_beat)
             patience = self._patience(trade, moves)
+            aim = self._tolerance * max(1.0, patience / 2)
             limit, may_thin = (
                 patience * self._tolerance,
                 self._tolerance < _LATE * self._plan.tolerance,
             )
-            better = review.box(self._tolerance, patience, self._escapes, may_thin)
+            better = review.box(aim, limit, self._escapes, may_thin)
             same_place = [span[:2] for span in better] == [span[:2] for span in old]
             norm = self._better_norm(review, limit, same_place)
-            # Probes spread over far more than the posterior correct the lattice poorly.
-            probed = segment.of_copy(slice(row, row + 1), self._best_copy)
-            is_stale = not moves and np.max(self._probes.correction_error(probed)) > _LATE * limit
+            is_stale = not moves and self._probes_are_stale(segment, row, review, limit)
             if ((better, norm) == (old, self._norm) and not is_stale) or moves == _MOST_MOVES:
                 break
             only_more_nodes = same_place and norm == self._norm == np.inf
@@ -137,6 +137,22 @@ class Integral(Evidence):
         if self._is_kinked and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
+
+    def _probes_are_stale(self, segment: Segment, row: int, review: Review, limit: float) -> bool:
+        """They correct the lattice poorly if they spread far past the posterior, or it past them."""
+        if self._plan.grid_nodes == self._plan.lattice.nodes_per_tick:
+            return False
+        probed = segment.of_copy(slice(row, row + 1), self._best_copy)
+        regions = [self._probed_region(axis) for axis in self._axes]
+        return bool(
+            np.max(self._probes.correction_error(probed)) > _LATE * limit
+            or review.mass_outside(regions) > _UNPROBED
+        )
+
+    def _probed_region(self, axis: Axis) -> Span:
+        span = self._box[axis]
+        middle = Span(span.low + 0.1 * span.width, span.high - 0.1 * span.width, 1)
+        return self._probed.get(axis, middle)
 
     def _adapt_tolerance(self, review: Review, moves: int, is_futile: bool) -> None:
         """Where more lanes do not help, as when trimming has roughened the surface, the error is
@@ -161,7 +177,6 @@ class Integral(Evidence):
         moved = [axis for axis in box if box[axis] != self._box[axis]]
         only_rare = norm == self._norm and bool(moved) and all(axis.rare for axis in moved)
         if not only_rare:
-            self._moved_at = trade
             self._probed = {axis: review.bulk(k, box[axis]) for k, axis in enumerate(box)}
         self._box, self._norm, self._escapes = box, norm, self._escapes + review.pressed
         before = self._surface.redo(self._lay_out(), runner, trade, only_rare)
@@ -185,7 +200,7 @@ class Integral(Evidence):
     def _patience(self, trade: int, moves: int) -> float:
         """How many times the tolerance the error must be before the box moves for it."""
         if self._is_kinked and trade != self._plan.last_trade:
-            return _KINKED_PATIENCE if trade < _REFIT_GROWTH * self._moved_at else 2.0
+            return _KINKED_PATIENCE
         return 1.5 if moves else 1.0
 
     def _review(self, segment: Segment, row: int) -> Review:
@@ -203,7 +218,3 @@ class Integral(Evidence):
         self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
         error = self._probes.error(lanes[self._best_copy, None])[0]
         return Review(self._focus, values, float(error))
-
-
-def _middle(span: Span) -> Span:
-    return Span(span.low + 0.1 * span.width, span.high - 0.1 * span.width, 1)

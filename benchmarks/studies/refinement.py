@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
-from tickbayes.filtering import PAPER_CANDIDATES, Filter, ModelSettings, compare
+import numpy as np
+
+from tickbayes.filtering import PAPER_CANDIDATES, Filter, compare
 
 from .days import DAYS, chosen, load
 from .study import Finding
-
-M1, M2, M3, _ = PAPER_CANDIDATES
 
 
 def doubled(plan, posterior):
@@ -24,36 +24,33 @@ def doubled(plan, posterior):
 
 
 def refine(title, trades):
-    """For B31, or B21 if there are no sides: doubling all four of M4's axes costs too much."""
-    candidates = (M1, M3 if trades.factors["side"].any() else M2)
-    result = compare(trades, ModelSettings(candidates=candidates))
-    plain, rival = (
-        Filter(doubled(result.plan, posterior), [candidate])
-        .update(trades)
-        .curves.log_evidence[-1, 0]
-        for candidate, posterior in zip(candidates, result.posteriors, strict=True)
-    )
-    name, stated = candidates[1].name, result.accuracy.error[1, 0]
-    before = result.log_bayes_factor(name, "M1").iloc[-1]
-    change = rival - plain - before
+    result = compare(trades)
+    finer = {}
+    for candidate, posterior in zip(PAPER_CANDIDATES, result.posteriors, strict=True):
+        if posterior not in finer:
+            again = Filter(doubled(result.plan, posterior), [candidate], 1).update(trades)
+            finer[posterior] = again.curves.log_evidence[-1, 0]
+    before = result.curves.log_evidence[-1]
+    shift = np.array([finer[posterior] for posterior in result.posteriors]) - before
+    change, stated = np.subtract.outer(shift, shift), result.accuracy.error
+    # The pair that comes nearest to its stated error, or goes furthest past it.
+    share = np.tril(np.abs(change) / np.maximum(stated, 1e-9))
+    pair = np.unravel_index(share.argmax(), share.shape)
     return Finding(
         f"Twice the nodes, {title}",
-        f"ln B({name}, M1) = {before:.2f} changes by {change:+.3f}",
+        f"of all pairs, ln B{pair[0] + 1}{pair[1] + 1} = {before[pair[0]] - before[pair[1]]:.2f} "
+        f"comes nearest: it changes by {change[pair]:+.3f}",
         "none",
-        f"within the stated {stated:.3f}",
-        abs(change) <= stated,
+        f"within the stated {stated[pair]:.3f}",
+        share.max() <= 1,
     )
 
 
 def refine_day(options, name):
-    trades = load(options.data, name, DAYS[name].release)
-    # Gold has no sides, so a part of its day must hold the release.
-    middle = int(trades.factors["news"].argmax())
-    first = max(0, middle - options.trades // 2) if options.trades else 0
-    part = trades[first:][: options.trades]
-    return refine(f"{name}, trades {first + 1:,} to {first + len(part):,} of {len(trades):,}", part)
+    trades = load(options.data, name, DAYS[name].release, options.trades)
+    return refine(f"{name}, {len(trades):,} trades", trades)
 
 
 def finer_grid(options):
-    names = chosen(options, "ibm", "bac", "aapl", "gold", "bitcoin")
+    names = chosen(options, "bitcoin", "aapl", "ibm", "gold", "bac")
     yield from options.map(partial(refine_day, options._replace(map=map)), names)
