@@ -56,7 +56,7 @@ class Review:
         self.pressed = any(map(self._presses, self._free))
 
     def box(self, tolerance: float, limit: float, escapes: int, may_thin: bool) -> list[Span]:
-        """The box to go on with. It aims at the tolerance, but moves only for an error over `limit`.
+        """The next box. It aims at the tolerance, but moves only for an error over `limit`.
 
         The margin grows with `escapes`, as a posterior that has wandered will again.
         """

@@ -139,7 +139,7 @@ class Integral(Evidence):
         return segment
 
     def _probes_are_stale(self, segment: Segment, row: int, review: Review, limit: float) -> bool:
-        """They correct the lattice poorly if they spread far past the posterior, or it past them."""
+        """They correct the lattice poorly if far wider than the posterior, or away from it."""
         if self._plan.grid_nodes == self._plan.lattice.nodes_per_tick:
             return False
         probed = segment.of_copy(slice(row, row + 1), self._best_copy)
