@@ -44,15 +44,25 @@ class Accuracy:
     def error(self) -> Floats:
         return np.hypot(self.lattice, self.interpolation) + self.trimming
 
+    def among(self, chosen: Sequence[int]) -> "Accuracy":
+        pairs = np.ix_(chosen, chosen)
+        return Accuracy(
+            tuple(self.names[k] for k in chosen),
+            self.lattice[pairs],
+            self.trimming[pairs],
+            self.interpolation[pairs],
+            self.goal[pairs],
+            tuple(self.remarks[k] for k in chosen),
+            self.general,
+        )
+
     def notes(self, candidates: Sequence[Candidate]) -> list[str]:
         """Sentences about these candidates, whose names must be among `names`."""
-        chosen = [self.names.index(candidate.name) for candidate in candidates]
-        notes = list(self.general)
-        for remark in dict.fromkeys(remark for k in chosen for remark in self.remarks[k]):
-            names = " and ".join(self.names[k] for k in chosen if remark in self.remarks[k])
-            notes.append(f"In {names}, {remark}")
-        pairs = np.ix_(chosen, chosen)
-        error, goal = self.error[pairs], self.goal[pairs]
+        own = self.among([self.names.index(candidate.name) for candidate in candidates])
+        notes, error, goal = list(self.general), own.error, own.goal
+        for remark in dict.fromkeys(remark for remarks in own.remarks for remark in remarks):
+            names = (n for n, said in zip(own.names, own.remarks, strict=True) if remark in said)
+            notes.append(f"In {' and '.join(names)}, {remark}")
         if not error.any():
             return notes
         stated = (
@@ -60,13 +70,13 @@ class Accuracy:
         )
         if (error <= goal).all():
             return [*notes, f"{stated}." if error.max() <= GOAL else f"{stated} (under 2%)."]
-        if (self.trimming[pairs] > goal).any():
+        if (own.trimming > goal).any():
             # Nothing bounds what was trimmed away, so no figure is given.
             return [
                 *notes,
                 "These results are approximate: some moves are too large without jumps.",
             ]
-        lattice, grid = ((part[pairs] / goal).max() for part in (self.lattice, self.interpolation))
+        lattice, grid = ((part / goal).max() for part in (own.lattice, own.interpolation))
         mend = "More nodes per tick" if lattice > grid else "More points, or narrower priors,"
         return [*notes, f"{stated}, so these results are approximate. {mend} would help."]
 
@@ -89,8 +99,7 @@ def assess(
     ]
     names = {name for point in points for name in point}
     table = lane_table(plan, {n: np.array([point.get(n, 0.0) for point in points]) for n in names})
-    history = History(plan.lattice)
-    history.extend(trades)
+    history = History.of(trades, plan.lattice)
     which = [models.index(posterior) for posterior in posteriors]
 
     def log_likelihood(lattice: Lattice) -> Floats:

@@ -1,15 +1,16 @@
 """One model's evidence after each trade, and the paper's way to it: a sum over a grid."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from copy import copy
-from functools import reduce
+from functools import partial, reduce
 from typing import Self
 
 import numpy as np
 
 from .lanes import Lanes
 from .packs import Runner
-from .parameters import OnGrid, Parameters
+from .parameters import OnGrid, Parameters, Snapshot
 from .plan import Plan, sum_points
 from .priors import Floats
 from .rule import Posterior, Rule
@@ -34,6 +35,7 @@ class Evidence(ABC):
         self._axes = plan.axes(())
         self._merged: tuple[Rule, Floats, Rule] | None = None
         self._surface = Surface.start(self._lay_out())
+        self._snapshots: dict[int, Snapshot] = {}
 
     def widened(self, factors: frozenset[Factor], runner: Runner) -> Self:
         """The model with these factors, of which the new ones have not acted yet."""
@@ -44,17 +46,23 @@ class Evidence(ABC):
         larger._surface = self._surface.redo(larger._lay_out(), runner, position, only_rare)
         return larger
 
-    def advance(self, runner: Runner, stop: int) -> Floats:
-        """One row for each trade up to `stop`."""
-        rows = []
+    def advance(self, runner: Runner, stop: int) -> tuple[Floats, dict[int, Snapshot]]:
+        """One row for each trade up to `stop`, and the snapshots among them by trade number."""
+        rows, self._snapshots = [], {}
         while self._surface.position < stop:
             self._surface, segment = self._surface.advance(runner, self._segment_end(stop))
             rows += self._score(segment, runner)
-        return np.concatenate(rows)
+        return np.concatenate(rows), self._snapshots
 
-    @abstractmethod
     def parameters(self) -> Parameters:
         """The parameters' posterior after the trades so far."""
+        return Snapshot(
+            self._reader(), self._surface.lanes.layout, self._surface.total
+        ).parameters()
+
+    @abstractmethod
+    def _reader(self) -> Callable[[Floats], Parameters]:
+        """From a log likelihood on the present grid to its posterior."""
 
     @abstractmethod
     def _lay_out(self) -> Lanes:
@@ -73,13 +81,15 @@ class Evidence(ABC):
             return self._rule
         known = self._merged
         if known is None or known[0] is not self._rule or known[1] is not segment.offsets:
-            offsets = segment.lanes.on_grid(segment.offsets)
+            offsets = segment.lanes.layout.on_grid(segment.offsets)
             summed = self._rule.sum_out(offsets, sum(axis.rare for axis in self._axes))
             known = self._merged = self._rule, segment.offsets, summed
         return known[2]
 
     def _posterior(self, segment: Segment, trades: slice) -> Posterior:
-        return self._rule_for(segment).posterior(segment.lanes.on_grid(segment.summed[trades]))
+        return self._rule_for(segment).posterior(
+            segment.lanes.layout.on_grid(segment.summed[trades])
+        )
 
     def _rows(self, segment: Segment, trades: slice, posterior: Posterior) -> Floats:
         """`posterior` starts at the same trade, and may go on longer."""
@@ -87,17 +97,21 @@ class Evidence(ABC):
         weights = self._rule_for(segment).on_grid(posterior.mass[: len(mean)])
         rows = np.zeros((len(mean), 4))
         rows[:, LOG_EVIDENCE] = posterior.log_evidence[: len(mean)]
-        rows[:, MEAN], rows[:, SQUARE] = segment.lanes.average(
+        rows[:, MEAN], rows[:, SQUARE] = segment.lanes.layout.average(
             weights, mean, variance + mean * mean
         )
-        if segment.start + trades.start == 0:
+        first = segment.start + trades.start
+        for trade in self._plan.snapshot_trades(first + 1, first + len(mean)):
+            total = segment.total(trade - 1 - segment.start)
+            self._snapshots[trade] = Snapshot(self._reader(), segment.lanes.layout, total)
+        if first == 0:
             rows[0, LOG_EVIDENCE] = 0.0  # The priors' total mass, without the rule's error.
         return rows
 
 
 class GridSum(Evidence):
-    def parameters(self) -> Parameters:
-        return OnGrid(self._axes, self._surface.log_likelihood, self._rule)
+    def _reader(self) -> Callable[[Floats], Parameters]:
+        return partial(OnGrid, self._axes, rule=self._rule)
 
     def _lay_out(self) -> Lanes:
         grids = [axis.prior.equal_grid(sum_points(axis)) for axis in self._axes]

@@ -15,7 +15,7 @@ from .integral import Integral
 from .packs import Runner, available_cores
 from .plan import Plan
 from .priors import Floats
-from .result import Curves, Result
+from .result import Curves, Result, Snapshots
 from .settings import PAPER_CANDIDATES, Candidate, Factor
 from .trades import Trades
 
@@ -62,9 +62,10 @@ class Filter:
         trades = Trades.of(trades)
         start = self.position
         rows = np.empty((len(trades), len(self.candidates), 4))
+        snapshots: Snapshots = {}
         if len(trades):
             self._history.extend(trades)
-            self._run(start, rows, stopped)
+            snapshots = self._run(start, rows, stopped)
         node = self.plan.lattice.tick / self.plan.grid_nodes
         curves = Curves(
             log_evidence=rows[..., LOG_EVIDENCE],
@@ -76,10 +77,10 @@ class Filter:
         models = [self._acted.intersection(candidate.factors) for candidate in self.candidates]
         posteriors = {model: self._running[model].parameters() for model in models if self.position}
         last = tuple(posteriors[model] for model in models if posteriors)
-        return Result(trades, self.candidates, self.plan, curves, last, start)
+        return Result(trades, self.candidates, self.plan, curves, last, snapshots, start)
 
-    def _run(self, start: int, rows: Floats, stopped: Callable[[], bool]) -> None:
-        first_active = self._history.first_active
+    def _run(self, start: int, rows: Floats, stopped: Callable[[], bool]) -> Snapshots:
+        first_active, snapshots = self._history.first_active, {}
         cuts = sorted({start, self.position, *(t for t in first_active.values() if t > start)})
         # Models wait for packs, so the two cannot share a pool.
         with (
@@ -100,7 +101,10 @@ class Filter:
                 by_model = dict(zip(order, done, strict=True))
                 for column, candidate in enumerate(self.candidates):
                     model = self._acted.intersection(candidate.factors)
-                    rows[begin - start : end - start, column] = by_model[model]
+                    rows[begin - start : end - start, column], taken = by_model[model]
+                    for trade, snapshot in taken.items():
+                        snapshots[trade] = (*snapshots.get(trade, ()), snapshot)
+        return snapshots
 
     def _branch(self, acted: Model, runner: Runner) -> None:
         """Give each candidate the factors of its own that have acted by now."""

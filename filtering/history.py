@@ -22,6 +22,19 @@ class History:
         self.factors = np.empty((0, len(FACTORS)))
         self.first_active: dict[Factor, int] = {}
 
+    @classmethod
+    def of(cls, trades: Trades, lattice: Lattice) -> "History":
+        history = cls(lattice)
+        history.extend(trades)
+        return history
+
+    def part(self, start: int, stop: int) -> "History":
+        """A copy of some rows, to be changed and filtered but not extended."""
+        part = History(self._lattice)
+        part.ticks, part.years = self.ticks[start:stop].copy(), self.years[start:stop].copy()
+        part.factors, part.length = self.factors[start:stop].copy(), stop - start
+        return part
+
     def extend(self, trades: Trades) -> None:
         waits = trades.waits(self._lattice.break_minutes, self._last_time)
         if waits[0] < 0:

@@ -4,6 +4,8 @@ The lanes sit on a box (box.py) and the rule on windows inside it (focus.py). Bo
 every trade, and refitted at the first that they do not suit, using no later trade.
 """
 
+from collections.abc import Callable
+from functools import partial
 from math import ceil
 
 import numpy as np
@@ -51,9 +53,8 @@ class Integral(Evidence):
         self._best_copy = 0
         super().__init__(plan)
 
-    def parameters(self) -> Parameters:
-        box, windows = list(self._box.values()), self._focus.windows
-        return Continuous(self._axes, self._surface.log_likelihood, box, windows)
+    def _reader(self) -> Callable[[Floats], Parameters]:
+        return partial(Continuous, self._axes, box=self._focus.box, windows=self._focus.windows)
 
     def _lay_out(self) -> Lanes:
         self._box = {axis: self._box.get(axis) or whole_range(axis) for axis in self._axes}
@@ -207,7 +208,7 @@ class Integral(Evidence):
         """Fit the rule to one trade, and see how well the box serves it."""
         lanes = segment.total(row)
         self._best_copy = int(lanes.max(axis=1).argmax())
-        values = segment.lanes.on_grid(lanes)
+        values = segment.lanes.layout.on_grid(lanes)
         guess = [
             self._windows.get(axis)
             or Span(*axis.bounds, 1 if axis.prior.is_point else _FIRST_POINTS)

@@ -532,10 +532,10 @@ def filter_pack(
 ) -> tuple[int, int]:
     """Advance the distribution in `work.mass`, of `size` nodes from node `first`, over the trades.
 
-    `work.marginal[0]` holds its mean, in nodes from `first`, before and after. A negative duration
-    in `years` starts the value afresh. `out[:, trade, pack]` receives log P(price), the value's
-    mean in nodes from the price, and its variance. Returns the new (first, size), or (0, -n) if
-    the workspace needs n nodes.
+    `work.marginal[0]` holds its mean, in nodes from `first`, before and after. With no nodes, or a
+    negative duration in `years`, the value starts afresh. `out[:, trade, pack]` receives
+    log P(price), the value's mean in nodes from the price, and its variance. Returns the new
+    (first, size), or (0, -n) if the workspace needs n nodes.
     """
     parameters, nodes, depth, tiny = law.parameters, law.nodes, law.depth, law.tiny
     step, states = law.near.shape[1] - 1, len(law.states)
@@ -548,7 +548,7 @@ def filter_pack(
         price, result = ticks[trade] * nodes, out[0, trade, pack]
         kind = 0 if ticks[trade] % step else 2 - ticks[trade] // step % 2
         noise_reach = int(depth / gentlest) + nodes * (step + 1 if kind else 2)
-        if years[trade] < 0:
+        if years[trade] < 0 or size == 0:
             new = Window(-noise_reach, 2 * noise_reach + 1)
             if new.size + 4 * STRIDE > len(work.spare):
                 return 0, -(new.size + 4 * STRIDE)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,26 @@ from .priors import Floats
 from .probes import Probes
 from .simd import WIDTH
 from .tensors import SparseGrid
+
+
+class Layout(NamedTuple):
+    """Where lanes lie on the grid. Unlike their packs, it is small enough to keep."""
+
+    rare_shape: tuple[int, ...]
+    grid: SparseGrid
+    probes: Probes | None
+
+    def on_grid(self, log_likelihood: Floats) -> Floats:
+        """From (..., copy, lane) to (..., *grid). With one copy, the rare axes have length 1."""
+        *leading, copies, _ = log_likelihood.shape
+        rare = self.rare_shape if copies > 1 else (1,) * len(self.rare_shape)
+        kept = self.probes.corrected(log_likelihood) if self.probes else log_likelihood
+        return self.grid.fill(kept).reshape(*leading, *rare, *self.grid.shape)
+
+    def average(self, weights: NDArray[Any], *values: NDArray[Any]) -> list[Floats]:
+        """Each of `values`, by (trade, copy, lane), summed with weights by (trade, *grid)."""
+        kept = self.grid.on_kept(weights.reshape(len(weights), -1, *self.grid.shape))
+        return [np.einsum("tcl,tcl->t", kept, each[..., : kept.shape[-1]]) for each in values]
 
 
 class Lanes:
@@ -34,10 +54,9 @@ class Lanes:
         probes: Probes | None = None,
     ) -> None:
         rare = sum(axis.rare for axis in axes)
-        self._grid, self._probes = grid, probes
-        self._rare_shape = tuple(len(along) for along in points[:rare])
+        self.layout = Layout(tuple(len(along) for along in points[:rare]), grid, probes)
         self.rare_columns = [FACTORS.index(axis.name) for axis in axes[:rare]]
-        self.copies = prod(self._rare_shape)
+        self.copies = prod(self.layout.rare_shape)
         rare_points = [along.reshape(-1, 1) for along in np.meshgrid(*points[:rare], indexing="ij")]
 
         def packs_by_copy(common: Sequence[Floats], lattice: Lattice) -> list[list[Any]]:
@@ -67,18 +86,6 @@ class Lanes:
             self.per_copy = len(copies[0]) * WIDTH
         self.packs_per_copy = len(copies[0])
         self.packs = [pack for packs in copies for pack in packs]
-
-    def on_grid(self, log_likelihood: Floats) -> Floats:
-        """From (..., copy, lane) to (..., *grid). With one copy, the rare axes have length 1."""
-        *leading, copies, _ = log_likelihood.shape
-        rare = self._rare_shape if copies > 1 else (1,) * len(self._rare_shape)
-        kept = self._probes.corrected(log_likelihood) if self._probes else log_likelihood
-        return self._grid.fill(kept).reshape(*leading, *rare, *self._grid.shape)
-
-    def average(self, weights: NDArray[Any], *values: NDArray[Any]) -> list[Floats]:
-        """Each of `values`, by (trade, copy, lane), summed with weights by (trade, *grid)."""
-        kept = self._grid.on_kept(weights.reshape(len(weights), -1, *self._grid.shape))
-        return [np.einsum("tcl,tcl->t", kept, each[..., : kept.shape[-1]]) for each in values]
 
 
 def lane_table(plan: Plan, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,25 +1,76 @@
 """One model's posterior over its parameters. Nothing is computed until it is asked for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .axes import Axis
 from .chebyshev import Span
-from .focus import Focus, legendre, within
+from .focus import Focus, legendre
+from .lanes import Layout
 from .plan import sum_points
 from .priors import Floats
-from .rule import Rule, normalise
+from .rule import Posterior, Rule, normalise
 
 _INTERVAL = np.array([0.05, 0.95])
+_CELLS = 400
+_MIDDLES = (np.arange(_CELLS) + 0.5) * 2 / _CELLS - 1
+
+
+class Marginal(NamedTuple):
+    """One parameter's distribution in its own units: masses at rising values."""
+
+    values: Floats
+    mass: Floats
+    widths: Floats  # Of the cell that each value stands for; 0 for an atom.
+
+    @classmethod
+    def atoms(cls, values: ArrayLike, mass: ArrayLike = 1.0) -> "Marginal":
+        values = np.array(values, float, ndmin=1)
+        return cls(values, np.array(mass, float, ndmin=1), np.zeros(len(values)))
+
+    @classmethod
+    def of_cells(cls, axis: Axis, span: Span, log_density: Floats) -> "Marginal":
+        """From the log density in the axis's coordinate, at the middles of equal cells."""
+        mass, edges = np.exp(log_density - log_density.max()), np.linspace(*span[:2], _CELLS + 1)
+        return cls(
+            axis.value(span.stretch(_MIDDLES)), mass / mass.sum(), np.diff(axis.value(edges))
+        )
+
+    @classmethod
+    def of_prior(cls, axis: Axis) -> "Marginal":
+        if axis.prior.is_point:
+            return cls.atoms(axis.prior.low)
+        span = Span(*axis.bounds, _CELLS)
+        return cls.of_cells(axis, span, axis.log_prior(span.stretch(_MIDDLES)))
+
+    @classmethod
+    def mixture(cls, parts: Sequence["Marginal"], weights: Iterable[float]) -> "Marginal":
+        scaled = (p._replace(mass=w * p.mass) for p, w in zip(parts, weights, strict=True))
+        values, mass, widths = map(np.concatenate, zip(*scaled, strict=True))
+        order = np.argsort(values, kind="stable")
+        return cls(values[order], mass[order], widths[order])
+
+    def quantiles(self, shares: Floats) -> Floats:
+        below = np.cumsum(self.mass)
+        cell = np.minimum(np.searchsorted(below, shares), len(below) - 1)
+        beyond = (below[cell] - shares) / np.maximum(self.mass[cell], 1e-300)
+        return self.values[cell] + (0.5 - beyond) * self.widths[cell]
+
+    def summary(self) -> tuple[float, float, float]:
+        """The mean, and the ends of the central 90% interval."""
+        low, high = self.quantiles(_INTERVAL).tolist()
+        return float(self.values @ self.mass), low, high
 
 
 @dataclass(frozen=True, eq=False)
 class Parameters(ABC):
-    """Moments are in the axes' coordinates; `summary` is in the parameters' own units."""
+    """Moments are in the axes' coordinates; all else is in the parameters' own units."""
 
     axes: Sequence[Axis]
     log_likelihood: Floats  # On the lanes.
@@ -28,27 +79,31 @@ class Parameters(ABC):
     def _weighted_points(self) -> tuple[Rule, list[Floats]]: ...
 
     @abstractmethod
-    def _interval(self, k: int) -> Floats: ...
+    def _spread(self, k: int) -> Marginal: ...
+
+    @cached_property
+    def _joint(self) -> Posterior:
+        return self._weighted_points()[0].posterior(self.log_likelihood[None])
 
     @cached_property
     def _marginals(self) -> list[tuple[Floats, Floats]]:
-        rule, points = self._weighted_points()
-        masses = rule.posterior(self.log_likelihood[None]).marginals()
+        points, masses = self._weighted_points()[1], self._joint.marginals()
         return [(at, mass[0]) for at, mass in zip(points, masses, strict=True)]
+
+    def marginal(self, k: int) -> Marginal:
+        return Marginal.of_prior(self.axes[k]) if self.axes[k].prior.is_point else self._spread(k)
+
+    def weighted_values(self) -> tuple[dict[str, Floats], Floats]:
+        """Each parameter's value at each point of the rule, and the point's mass."""
+        points = np.meshgrid(*self._weighted_points()[1], indexing="ij")
+        values = {a.name: a.value(at).ravel() for a, at in zip(self.axes, points, strict=True)}
+        return values, self._joint.mass.ravel().astype(float)
 
     def moments(self, k: int) -> tuple[float, float]:
         """The mean and sd along one axis."""
         points, mass = self._marginals[k]
         mean = float(points @ mass / mass.sum())
         return mean, float(np.sqrt((points - mean) ** 2 @ mass))
-
-    def summary(self, k: int) -> tuple[float, float, float]:
-        """The mean, and the ends of the central 90% interval."""
-        axis, (points, mass) = self.axes[k], self._marginals[k]
-        if axis.prior.is_point:
-            return axis.prior.low, axis.prior.low, axis.prior.low
-        low, high = axis.value(self._interval(k))
-        return float(axis.value(points) @ mass), low, high
 
     def gain(self, slopes: Floats) -> float:
         """How far the log evidence rises if the log likelihood tilts about the posterior mean."""
@@ -85,9 +140,9 @@ class OnGrid(Parameters):
     def _weighted_points(self) -> tuple[Rule, list[Floats]]:
         return self.rule, [a.coordinate(a.prior.equal_grid(sum_points(a))[0]) for a in self.axes]
 
-    def _interval(self, k: int) -> Floats:
+    def _spread(self, k: int) -> Marginal:
         points, mass = self._marginals[k]
-        return points[np.searchsorted(np.cumsum(mass), _INTERVAL)]
+        return Marginal.atoms(self.axes[k].value(points), mass)
 
     def is_coarse(self) -> bool:
         return any(len(mass) > 1 and mass.max() > 0.9 for _, mass in self._marginals)
@@ -105,15 +160,23 @@ class Continuous(Parameters):
     def _weighted_points(self) -> tuple[Rule, list[Floats]]:
         return self._focus.rule, self._focus.points
 
-    def _interval(self, k: int) -> Floats:
-        # A distribution function needs more points than a total does.
-        windows = list(self._focus.windows)
-        windows[k] = windows[k]._replace(count=2 * windows[k].count + 8)
-        fine = Focus(self.axes, self.box, within(windows, self.axes, self.box), self.log_likelihood)
-        unit, weights = legendre(fine.windows[k].count)
-        density = np.polynomial.Legendre.fit(
-            unit, fine.marginals[k] / weights, len(unit) - 1, [-1, 1]
-        )
-        dense = np.linspace(-1, 1, 1001)
-        below = np.maximum.accumulate(density.integ(lbnd=-1)(dense))
-        return fine.windows[k].stretch(np.interp(_INTERVAL, below, dense))
+    def _spread(self, k: int) -> Marginal:
+        # The rule's few points fix the log density, which is smooth where the density is a spike.
+        window, (points, mass) = self._focus.windows[k], self._marginals[k]
+        unit, weights = legendre(window.count)
+        axis, cells = self.axes[k], window.stretch(_MIDDLES)
+        log_likelihood = np.log(mass / weights) - axis.log_prior(points)
+        curve = np.polynomial.legendre.legfit(unit, log_likelihood, window.count - 1)
+        between = np.polynomial.legendre.legval(_MIDDLES, curve)
+        return Marginal.of_cells(axis, window, between + axis.log_prior(cells))
+
+
+class Snapshot(NamedTuple):
+    """A posterior as it costs least to keep."""
+
+    read: Callable[[Floats], Parameters]
+    layout: Layout
+    total: Floats  # The log likelihood by (copy, lane).
+
+    def parameters(self) -> Parameters:
+        return self.read(self.layout.on_grid(self.total))

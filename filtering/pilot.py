@@ -221,7 +221,6 @@ def _sample(trades: Trades, lattice: Lattice) -> History:
         keep[block * _BLOCK : (block + 1) * _BLOCK] = True
     for trade in np.argsort(-moves, kind="stable")[:_LARGEST_MOVES]:
         keep[max(0, trade - 20) : trade + 20] = True
-    history = History(lattice)
-    history.extend(trades[keep])
+    history = History.of(trades[keep], lattice)
     history.years[np.diff(np.flatnonzero(keep), prepend=-1) > 1] = -1
     return history

@@ -16,6 +16,7 @@ from .settings import Factor, Priors
 SUM_POINTS = {"mu": 3, "sigma0": 13, "rho": 12, "news": 7, "side": 7}
 # The depths that a lattice may have. The last two need float64, and the last is all it can hold.
 DEPTHS = (16.0, 36.0, 100.0, 330.0)
+_SNAPSHOTS = 200
 
 
 class Choice(NamedTuple):
@@ -80,6 +81,13 @@ class Plan:
                 section, name = choice.key.split(".")
                 changes.setdefault(section, {})[name] = choice.value
         return changes
+
+    def snapshot_trades(self, first: int, last: int) -> list[int]:
+        """The trades in this range, numbered from 1, after which the posteriors are kept."""
+        stride = self.last_trade // _SNAPSHOTS + 1
+        early = (1 << power for power in range((stride - 1).bit_length()))
+        marks = {*range(first + -first % stride, last + 1, stride), *early}
+        return sorted(trade for trade in marks if first <= trade <= last)
 
     def axes(self, factors: Collection[Factor]) -> tuple[Axis, ...]:
         """A model's axes: rare ones first, and last those that change the window least."""

@@ -115,8 +115,7 @@ def _deep_enough(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[[
     table = lane_table(
         plan, {k: min(max(v, prior.low), prior.high) for k, (v, prior) in likely.items()}
     )
-    history, coarse = History(plan.lattice), survey.lattice
-    history.extend(trades)
+    history, coarse = History.of(trades, plan.lattice), survey.lattice
 
     def filtered(depth: float) -> tuple[float, float]:
         """The log likelihood, and the lowest log chance of one price."""

@@ -1,20 +1,22 @@
 """What a run gives: evidence after every trade, and all that follows from it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from .accuracy import Accuracy
 from .errors import InputError
-from .parameters import Parameters
+from .parameters import Parameters, Snapshot
 from .plan import Plan
 from .priors import Floats
 from .settings import Candidate
 from .trades import Trades
 from .verdict import format_factor, untestable, verdict
+
+Snapshots = Mapping[int, tuple[Snapshot, ...]]  # By trade number, in order: one for each candidate.
 
 
 class Curves(NamedTuple):
@@ -53,6 +55,7 @@ class Result:
     plan: Plan
     curves: Curves
     posteriors: tuple[Parameters, ...]  # One for each candidate, after the last trade.
+    snapshots: Snapshots
     start: int = 0  # How many trades the filter had seen before these.
     accuracy: Accuracy | None = None  # Known once a whole run has been checked.
 
@@ -74,19 +77,59 @@ class Result:
     def parameters(self) -> pd.DataFrame:
         """Each parameter's `mean` and 90% interval (`low`, `high`) after the last trade."""
         rows = {
-            (candidate.name, axis.name): posterior.summary(k)
+            (candidate.name, axis.name): posterior.marginal(k).summary()
             for candidate, posterior in zip(self.candidates, self.posteriors, strict=True)
             for k, axis in enumerate(posterior.axes)
         }
         index = pd.MultiIndex.from_tuples(list(rows), names=["candidate", "parameter"])
         return pd.DataFrame(list(rows.values()), index, ["mean", "low", "high"])
 
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it holds, besides its trades."""
+        totals = {id(each): each.total for row in self.snapshots.values() for each in row}
+        return sum(array.nbytes for array in (*self.curves, *totals.values()))
+
+    def among(self, candidates: Sequence[Candidate]) -> Self:
+        """The result for some of its candidates, which may have other weights."""
+        columns = [self.column(candidate.name) for candidate in candidates]
+        return replace(
+            self,
+            candidates=tuple(candidates),
+            curves=self.curves.take(np.s_[:, columns]),
+            posteriors=tuple(self.posteriors[k] for k in columns),
+            snapshots={t: tuple(row[k] for k in columns) for t, row in self.snapshots.items()},
+            accuracy=self.accuracy and self.accuracy.among(columns),
+        )
+
+    def column(self, name: str | None = None) -> int:
+        """A candidate's place. With no name, that of the leader after the last trade."""
+        names = [candidate.name for candidate in self.candidates]
+        if name is None:
+            return int(self.curves.take(-1).probability(self.candidates).argmax())
+        if name not in names:
+            raise InputError(f"no candidate is named {name!r}; there are {names}")
+        return names.index(name)
+
+    def row(self, trade: int | None = None) -> int:
+        """A trade's place in the curves, from its number. With none, the last."""
+        if trade is not None and trade not in self._index:
+            raise InputError(f"there is no trade {trade} in this result")
+        return len(self.trades) - 1 if trade is None else trade - 1 - self.start
+
+    def posteriors_by(self, trade: int | None = None) -> tuple[int, tuple[Parameters, ...]]:
+        """The latest posteriors that were kept at or before a trade, and after which trade."""
+        trade, last = self.start + self.row(trade) + 1, self.start + len(self.trades)
+        if trade == last:
+            return last, self.posteriors
+        if (kept := max((t for t in self.snapshots if t <= trade), default=None)) is None:
+            raise InputError(f"no posterior was kept by trade {trade} in this result")
+        read = {id(each): each.parameters() for each in self.snapshots[kept]}
+        return kept, tuple(read[id(each)] for each in self.snapshots[kept])
+
     def log_bayes_factor(self, favoured: str, against: str) -> "pd.Series[float]":
-        evidence = self.log_evidence
-        for name in (favoured, against):
-            if name not in evidence:
-                raise InputError(f"no candidate is named {name!r}; there are {list(evidence)}")
-        return (evidence[favoured] - evidence[against]).rename(f"ln B({favoured}, {against})")
+        one, other = (self.curves.log_evidence[:, self.column(n)] for n in (favoured, against))
+        return pd.Series(one - other, self._index, name=f"ln B({favoured}, {against})")
 
     def verdict(self) -> str:
         """Which candidate leads after the last trade, and how strongly."""
@@ -105,23 +148,25 @@ class Result:
         By default the rows are the first tenth, around the first news, and the end.
         """
         rows = sorted(set(self._landmarks() if trades is None else trades))
-        if outside := [row for row in rows if row not in self._index]:
-            raise InputError(f"there is no trade {outside[0]} in this result")
-        evidence, probability = self.log_evidence.loc[rows], self.probability.loc[rows]
+        curves = self.curves.take([self.row(trade) for trade in rows])
+        evidence, probability = curves.log_evidence, curves.probability(self.candidates)
+        table = {
+            name: list(map(format_factor, evidence[:, k] - evidence[:, j]))
+            for name, (k, j) in self.pairs.items()
+        }
+        for candidate, chances in zip(self.candidates, probability.T, strict=True):
+            table[f"P({candidate.name})"] = [f"{chance:.4f}" for chance in chances]
+        return pd.DataFrame(table, pd.Index(rows, name="trade"))
+
+    @property
+    def pairs(self) -> dict[str, tuple[int, int]]:
+        """Bayes factors by name, with their two columns. Of many, only those against the first."""
         names = [candidate.name for candidate in self.candidates]
-        pairs = [
-            (k, j)
+        return {
+            bayes_factor_name(names[k], names[j]): (k, j)
             for k in range(len(names))[::-1]
             for j in range(k if len(names) < 6 else min(k, 1))
-        ]
-        table = {
-            bayes_factor_name(names[k], names[j]): (evidence[names[k]] - evidence[names[j]]).map(
-                format_factor
-            )
-            for k, j in pairs
         }
-        table |= {f"P({name})": probability[name].map("{:.4f}".format) for name in names}
-        return pd.DataFrame(table)
 
     def to_frame(self) -> pd.DataFrame:
         """The trades, with log_evidence_NAME and probability_NAME for each candidate."""

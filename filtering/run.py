@@ -43,15 +43,17 @@ def run_in_steps(
     plan = make_plan(trades, settings, stopped)
     check_cost(trades, plan, settings.candidates)
     for passes_left in range(_PASSES - 1, -1, -1):
-        running, size = Filter(plan, settings.candidates), block
+        running, size, snapshots = Filter(plan, settings.candidates), block, {}
         curves = Curves(*np.empty((len(Curves._fields), len(trades), len(settings.candidates))))
         while True:
             began, start = perf_counter(), running.position
             part = running.update(trades[start : start + size], stopped)
             for whole, piece in zip(curves, part.curves, strict=True):
                 whole[start : running.position] = piece
-            done = slice(running.position)
-            result = replace(part, trades=trades[done], curves=curves.take(done), start=0)
+            done, snapshots = slice(running.position), {**snapshots, **part.snapshots}
+            result = replace(
+                part, trades=trades[done], curves=curves.take(done), snapshots=snapshots, start=0
+            )
             # The answers do not depend on the blocks, so their size can follow the clock.
             size = ceil(size * np.clip(_BLOCK_SECONDS / (perf_counter() - began), 0.7, 3))
             size = max(size, running.position // 50)

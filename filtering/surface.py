@@ -67,8 +67,9 @@ class Surface:
         return cls(lanes, 0, beliefs, zeros[:1], zeros)
 
     @property
-    def log_likelihood(self) -> Floats:
-        return self.lanes.on_grid(self.shared + self.offsets)
+    def total(self) -> Floats:
+        """The log likelihood by (copy, lane)."""
+        return self.shared + self.offsets
 
     def advance(self, runner: Runner, limit: int) -> tuple[Self, Segment]:
         """Filter one segment, which ends at `limit` or before."""

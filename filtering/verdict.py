@@ -24,6 +24,11 @@ def format_factor(log_factor: float) -> str:
     return f"{10 ** (digits - exponent):.1f}e{exponent}"
 
 
+def strength(log_factor: float) -> str:
+    """The word for a Bayes factor, whichever way it points."""
+    return next(word for least, word in _SCALE if not least or abs(log_factor) > log(least))
+
+
 def format_probability(probability: float) -> str:
     if probability > 0.999:
         return "over 99.9%"
@@ -88,5 +93,4 @@ def verdict(
     factor = f"Bayes factor {format_factor(log_factor)}"
     if log_factor < 1e-9:
         return f"{lead}, but only by prior weight ({factor} against {other})."
-    strength = next(word for least, word in _SCALE if not least or log_factor > log(least))
-    return f"{lead}; the evidence over {other} is {strength} ({factor})."
+    return f"{lead}; the evidence over {other} is {strength(log_factor)} ({factor})."

@@ -1,0 +1,25 @@
+"""Why a result came out as it did, and how far to trust it. Each function takes a `Result`."""
+
+from .posteriors import AVERAGED, intervals, posteriors, volatility
+from .prediction import Pit, next_price, pit
+from .releases import releases
+from .sensitivity import grid_sensitivity, prior_sensitivity
+from .tables import bayes_rule, daily_factors, first_passages, influential_trades, pairwise_factors
+
+__all__ = [
+    "AVERAGED",
+    "Pit",
+    "bayes_rule",
+    "daily_factors",
+    "first_passages",
+    "grid_sensitivity",
+    "influential_trades",
+    "intervals",
+    "next_price",
+    "pairwise_factors",
+    "pit",
+    "posteriors",
+    "prior_sensitivity",
+    "releases",
+    "volatility",
+]
