@@ -7,16 +7,31 @@ function element(tag, className, parent) {
   return made
 }
 
-function swatch(parent, {color, width, dash}) {
+function swatch(parent, {color, width, dash, sign}) {
+  if (sign) {
+    Object.assign(element("b", "sign", parent), {textContent: sign}).style.color = color
+    return
+  }
   const mark = element("span", width ? "line" : "shade", parent)
   if (width) mark.style.borderTop = `${width}px ${dash ? "dashed" : "solid"} ${color}`
   else mark.style.background = color
 }
 
+// Bokeh takes a button held for 0.3 s for a long press, and then ignores the drag that follows.
+function allowSlowDrags() {
+  try {
+    Bokeh.require("core/ui_gestures").UIGestures.press_threshold = 60_000
+  } catch {
+    // Another version of Bokeh. Quick drags still work.
+  }
+}
+
 export function render({model, el}) {
+  allowSlowDrags()
   const root = element("div", "readout", el)
   const heading = element("div", "heading", root)
   const title = element("span", "title", heading)
+  const zone = element("span", "zone", heading)
   const status = element("span", "status", heading)
   const bar = element("progress", "bar", heading)
   const verdict = element("p", "verdict", root)
@@ -27,6 +42,7 @@ export function render({model, el}) {
   function draw() {
     const state = model.state
     title.textContent = state.title
+    zone.textContent = state.zone
     status.textContent = state.status
     bar.hidden = state.progress == null
     bar.value = state.progress ?? 0

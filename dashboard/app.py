@@ -14,18 +14,23 @@ from param.parameterized import edit_constant
 from .. import assets
 from ..data import SCENARIOS
 from ..filtering import PAPER_CANDIDATES
+from .folder import Folder
 from .jobs import JobStore
+from .loader import Loader
+from .origin import FIRST_SCENARIO, load, scenario_tape
 from .palette import curve_style
 from .replay import Replay
 from .views.candidates_form import candidates_form
+from .views.cleaning_form import cleaning_form
 from .views.grid_form import grid_form
 from .views.market_form import background_switch, market_form
-from .views.news_form import news_form
+from .views.news_form import NewsForm
 from .views.parts import column
 from .views.plots import Plots
 from .views.prior_form import PriorForm
 from .views.readout import Readout
-from .views.source_form import FIRST_SCENARIO, SourceForm, scenario_tape
+from .views.source_form import SourceForm
+from .views.times_form import times_form
 from .views.transport import Transport
 
 _FRAME_MS = 80
@@ -37,20 +42,33 @@ _THEME = {
 }
 
 
-def build_page(store: JobStore, folder: Path | None) -> pmui.Page:
-    replay = Replay(store, scenario_tape(FIRST_SCENARIO), SCENARIOS[FIRST_SCENARIO].settings)
+def build_page(store: JobStore, data: Path | None) -> pmui.Page:
+    replay = Replay(store, load(scenario_tape(FIRST_SCENARIO), SCENARIOS[FIRST_SCENARIO].settings))
+    loader, folder = Loader(replay), Folder(data) if data else None
     styles = {candidate.name: curve_style(k) for k, candidate in enumerate(PAPER_CANDIDATES)}
     plots, readout = Plots(replay, styles), Readout(replay, styles)
     transport = Transport(replay, plots)
     _run_frames(replay, readout, [plots.refresh, transport.refresh, readout.refresh])
 
+    source = SourceForm(loader, folder)
+    pn.state.on_session_destroyed(lambda _: source.close())
+    file_sections = _sections(
+        {
+            "Times and columns": lambda: times_form(loader, source.reopen),
+            "Cleaning and sides": lambda: cleaning_form(loader, folder),
+        }
+    )
+    file_sections.visible = False
+    replay.param.watch(
+        lambda _: file_sections.param.update(visible=not replay.tape.simulated), "tape"
+    )
     sections = _sections(
         {
+            "Mark news": lambda: NewsForm(loader, plots, folder).layout,
             "Priors": lambda: PriorForm(replay).layout,
             "Candidates": lambda: candidates_form(replay),
             "Grid": lambda: grid_form(replay),
-            "Mark news": lambda: news_form(replay),
-            "Market and settings": lambda: market_form(replay),
+            "Market and settings": lambda: market_form(loader),
         }
     )
     logo = str(files(assets).joinpath("logo.svg"))
@@ -60,7 +78,7 @@ def build_page(store: JobStore, folder: Path | None) -> pmui.Page:
         favicon=logo,
         theme_config=_THEME,
         sidebar_width=350,
-        sidebar=[column(SourceForm(replay, folder).layout, background_switch(replay), sections)],
+        sidebar=[column(source.layout, file_sections, sections, background_switch(replay))],
         main=[column(transport.layout, readout.above, *plots.panes, readout.below)],
     )
     readout.on_first_width(lambda width: width < _ROOMY and page.param.update(sidebar_open=False))

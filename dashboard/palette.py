@@ -6,6 +6,7 @@ from typing import NamedTuple
 _COLORS = ("#56B4E9", "#D55E00", "#EDBF30", "#A55CE0", "#009E73", "#0072B2", "#999999")
 _STROKES = ((6.0, ()), (4.2, (12, 6)), (3.2, ()), (2.2, (6, 4)))
 _SHADES = ("#7A8694", "#009E73", "#CC79A7", "#0072B2", "#E69F00")
+DROPPED_COLOR = "#E0457B"
 
 
 class CurveStyle(NamedTuple):

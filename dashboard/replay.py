@@ -3,16 +3,17 @@
 from time import monotonic
 from typing import Any, cast
 
+import numpy as np
 import param
 
-from ..data import Settings, Tape, mark_news
-from ..filtering import PAPER_CANDIDATES, InputError, Plan
+from ..data import Settings, Source, Tape
+from ..filtering import Plan
 from ..filtering.packs import needs_compiling
 from ..filtering.verdict import untestable
 from .answers import Answers
 from .jobs import Job, JobStore
+from .origin import Loaded, load
 from .playhead import Playhead
-from .timeline import Timeline
 
 _ONE_GESTURE = 1.0  # Changes within so many seconds, as from a dragged slider, share one ghost.
 
@@ -24,75 +25,64 @@ class Replay(param.Parameterized):
     plan = param.ClassSelector(class_=Plan, doc="The latest known; None until there is one.")
     axis = param.Selector(objects=["trade", "clock"])
     against = param.String(doc="The candidate that Bayes factors are taken against.")
+    opened = param.Integer(0, doc="How many times other trades have been opened.")
+    shows_dropped = param.Boolean(False, doc="Whether the price plot has the dropped prints.")
+    marking = param.Boolean(False, doc="Whether a drag on a plot marks news, and does not zoom.")
 
-    def __init__(self, store: JobStore, tape: Tape, settings: Settings) -> None:
+    def __init__(self, store: JobStore, loaded: Loaded) -> None:
         super().__init__()
         self._store, self._job = store, None
-        self.timeline = Timeline(tape.trades, settings.market.break_minutes)
-        self.playhead = Playhead(self.timeline.seconds)
-        self.open(tape, settings)
+        self.playhead = Playhead(loaded.timeline.seconds)
+        self.open(loaded)
 
-    def open(self, tape: Tape, settings: Settings) -> None:
-        """Play other trades from the start. After an `InputError`, nothing has changed."""
-        marked = mark_news(tape, settings.news)
-        self._unmarked, self._working, self._changed_at = tape, settings, 0.0
+    def open(self, loaded: Loaded) -> None:
+        """Play other trades from the start."""
+        self._working, self._changed_at = loaded, 0.0
         self.ghost: Answers | None = None
-        self.timeline = Timeline(tape.trades, settings.market.break_minutes)
-        self.playhead.restart(self.timeline.seconds)
-        self.plan, self.against = None, ""
-        self._adopt(marked, settings)
+        self.playhead.restart(loaded.timeline.seconds)
+        self._take(loaded, plan=None, against="", marking=False, opened=self.opened + 1)
 
     def change(self, **changes: Any) -> None:
         """As `Settings.replace`. After an `InputError`, nothing has changed."""
         self.use(self.settings.replace(**changes))
 
     def use(self, settings: Settings) -> None:
-        """Redo the curves with other settings. The playhead keeps its place."""
-        if settings == self.settings:
-            return
-        same_news = settings.news == self.settings.news
-        tape = self.tape if same_news else mark_news(self._unmarked, settings.news)
-        if old := self.answers:
-            if not self.error:
-                self._working = self.settings
-            is_settled = (
-                len(old) >= self.playhead.position and monotonic() - self._changed_at > _ONE_GESTURE
-            )
-            if is_settled or self.ghost is None:
-                self.ghost = old
-        self._changed_at = monotonic()
-        if settings.market.break_minutes != self.settings.market.break_minutes:
-            self.timeline = Timeline(tape.trades, settings.market.break_minutes)
-            self.playhead.seconds = self.timeline.seconds
-        self._adopt(tape, settings)
+        """For the model's settings. Those that remake the tape are slow: see `Loader`."""
+        if settings != self.settings:
+            self.adopt(load(self.loaded.origin, settings, self.loaded))
 
-    def load(self, settings: Settings) -> str:
-        """Use a file's settings, which may be another day's. Says what became of the news."""
-        drawn = {(candidate.name, candidate.factors) for candidate in PAPER_CANDIDATES}
-        if any((c.name, c.factors) not in drawn for c in settings.candidates):
-            raise InputError("the page compares M1 to M4 only; use tickbayes run for others")
-        said = "Loaded."
-        if settings.news.times:
-            try:
-                self.use(settings)
-                return f"Loaded, with news at {'; '.join(settings.news.times)}."
-            except InputError as error:
-                said = f"Loaded, except for the news times: {error}."
-        self.use(settings.replace(news=self.settings.news))
-        return said
+    def adopt(self, loaded: Loaded) -> None:
+        """Redo the curves. The playhead keeps its place, unless other rows have been picked."""
+        before, after = self.tape.trades, loaded.tape.trades
+        if loaded.tape is self.tape and loaded.settings == self.settings:
+            return
+        if self.answers and not self.error:
+            self._working = self.loaded
+        self.playhead.seconds = loaded.timeline.seconds
+        if np.array_equal(before.price, after.price):
+            self._leave_ghost()
+            self._take(loaded)
+            return
+        self.ghost = None  # Its trades are not these.
+        if _picked(loaded.settings.source) == _picked(self.settings.source):
+            now = before.time[self.playhead.position - 1]
+            self.playhead.seek(int(np.searchsorted(after.time, now, side="right")))
+        else:
+            self.playhead.restart(loaded.timeline.seconds)
+        self._take(loaded, plan=None)
 
     def retry(self) -> None:
         """Start a failed run again."""
-        self._adopt(self.tape, self.settings)
+        self._take(self.loaded)
 
     def undo(self) -> None:
         """Go back to the last settings that gave curves."""
-        self.use(self._working)
+        self.adopt(self._working)
         self.ghost = None
 
     @property
     def can_undo(self) -> bool:
-        return self.error is not None and self._working != self.settings
+        return self.error is not None and self._working is not self.loaded
 
     def tick(self, elapsed: float) -> None:
         job = self._job or self._subscribe(self.tape, self.settings)
@@ -138,16 +128,32 @@ class Replay(param.Parameterized):
         )
         return min(later, default=None)
 
-    def _adopt(self, tape: Tape, settings: Settings) -> None:
+    def _leave_ghost(self) -> None:
+        if old := self.answers:
+            is_settled = (
+                len(old) >= self.playhead.position and monotonic() - self._changed_at > _ONE_GESTURE
+            )
+            if is_settled or self.ghost is None:
+                self.ghost = old
+        self._changed_at = monotonic()
+
+    def _take(self, loaded: Loaded, **changes: Any) -> None:
+        self.loaded, self.timeline = loaded, loaded.timeline
+        tape, settings = loaded.tape, loaded.settings
         if not (self._job and not self._job.error and self._job.serves(tape.trades, settings)):
             self.leave()
             self._subscribe(tape, settings)
         if tape is not self.tape:
             self.constant = untestable(tape.trades)
         names = [candidate.name for candidate in settings.candidates]
-        against = self.against if self.against in names else names[0]
-        self.param.update(tape=tape, settings=settings, against=against)
+        against = changes.pop("against", self.against)
+        against = against if against in names else names[0]
+        self.param.update(tape=tape, settings=settings, against=against, **changes)
 
     def _subscribe(self, tape: Tape, settings: Settings) -> Job:
         self._job = self._store.subscribe(tape.trades, settings)
         return self._job
+
+
+def _picked(source: Source) -> tuple[str | None, ...]:
+    return source.sheet, source.symbol, source.start, source.end

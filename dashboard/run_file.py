@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from ..data import RULES, NewsPeriod, Settings, Tape, read_settings, settings_toml
+from ..data import RULES, NewsPeriod, Settings, Tape, read_settings
 from ..filtering import InputError, Plan, Result, Trades, run_in_steps
 from ..filtering.packs import needs_compiling
 from .files import check_csv_name, check_outputs, is_stream, same_file, write_csv, write_text
 from .run_options import Inputs, Options, load_tape, with_options
+from .saving import saved_settings
 
 _SHOWN = 20  # News periods.
-_QUOTES_AGAIN = "The run had a file of quotes. To repeat it, give --quotes again."
 
 
 class Outputs(NamedTuple):
@@ -39,7 +39,7 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
     tape, settings = load_tape(inputs, settings, options)
 
     def check_plan(plan: Plan) -> None:
-        if repeating and _pinned(settings, plan) != saved:
+        if repeating and settings.replace(**plan.pinned()) != saved:
             raise InputError(
                 f"this run's settings differ from {config}, and saving them would overwrite it; "
                 "name another file with --save-settings"
@@ -55,8 +55,7 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
     if outputs.dropped:
         write_csv(_dropped(tape), outputs.dropped)
     if outputs.settings:
-        remark = f"# {_QUOTES_AGAIN}\n" if inputs.quotes else ""
-        write_text(remark + settings_toml(_pinned(settings, result.plan)), outputs.settings)
+        write_text(saved_settings(settings, result.plan, bool(inputs.quotes)), outputs.settings)
     if outputs.figure:
         from .figure import write_figure  # Matplotlib is slow to import.
 
@@ -72,11 +71,7 @@ def _about(tape: Tape) -> list[str]:
 
 
 def _about_period(period: NewsPeriod) -> str:
-    figures = [
-        f" {event.name}: {event.actual}" + f", forecast {event.forecast}" * bool(event.forecast)
-        for event in period.events
-        if event.actual
-    ]
+    figures = [f" {event.figures}" for event in period.events if event.figures]
     return ".".join(
         [f"{period.label}: trades {period.first + 1:,} to {period.last + 1:,}", *figures, ""]
     )
@@ -88,10 +83,6 @@ def _dropped(tape: Tape) -> pd.DataFrame:
     clock = Trades(time, price, {}, tape.trades.zone).clock
     rules = np.array(list(RULES))[rule]
     return pd.DataFrame({"time": clock, "price": price, "line": line, "rule": rules})
-
-
-def _pinned(settings: Settings, plan: Plan) -> Settings:
-    return settings.replace(**plan.pinned())
 
 
 def _beside(table: Path | None) -> Path | None:

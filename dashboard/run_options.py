@@ -1,6 +1,5 @@
 """Turn the options of `run` into settings and a tape, and a reader's questions into options."""
 
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +19,7 @@ from ..data import (
     read_calendar,
     read_rows,
 )
+from ..data.news import read_span
 from ..data.report import counted
 from ..filtering import InputError
 
@@ -128,7 +128,6 @@ def _rule(text: str) -> str:
 
 
 def _span(text: str) -> Span:
-    ends = re.split(r"\s*\.\.\s*|\s+to\s+", text.strip())
-    if len(ends) != 2:
+    if (span := read_span(text)) is None:
         raise InputError(f"--news-span takes FROM..TO, as in 14:00..14:20; not {text!r:.80}")
-    return Span(start=ends[0], end=ends[1])
+    return span

@@ -15,7 +15,7 @@ from ..filtering import InputError
 from ..filtering.packs import needs_compiling
 from .app import build_page
 from .jobs import JobStore
-from .views.source_form import FIRST_SCENARIO, scenario_tape
+from .origin import FIRST_SCENARIO, scenario_tape
 
 _LOOPBACK = ("127.0.0.1", "localhost")
 

@@ -26,6 +26,15 @@ class Timeline:
     def positions(self, kind: AxisKind) -> Floats:
         return self._numbers if kind == "trade" else self.seconds
 
+    def place(self, kind: AxisKind, times: np.ndarray) -> Floats:
+        """Where other moments lie: between the trades around them, or at the nearer end."""
+        own, second = self._trades.time, np.timedelta64(1, "s")
+        after = np.searchsorted(own, times).clip(1, len(own) - 1)
+        gaps = np.maximum((own[after] - own[after - 1]) / second, 1e-9)
+        share = ((times - own[after - 1]) / second / gaps).clip(0, 1)
+        positions = self.positions(kind)
+        return positions[after - 1] + share * (positions[after] - positions[after - 1])
+
     def title(self, kind: AxisKind) -> str:
         if kind == "trade":
             return "Trade"
@@ -34,7 +43,11 @@ class Timeline:
 
     def stamps(self, indices: np.ndarray) -> list[str]:
         """Times on the data's own clock, to the millisecond."""
-        local = self._trades[indices].clock.tz_localize(None).to_numpy()
+        return self.written(self._trades.time[indices])
+
+    def written(self, times: np.ndarray) -> list[str]:
+        clock = pd.DatetimeIndex(times, tz="UTC").tz_convert(self._trades.zone)
+        local = clock.tz_localize(None).to_numpy()
         return [text.replace("T", " ") for text in np.datetime_as_string(local, "ms").tolist()]
 
     def ticks(self, kind: AxisKind, low: float, high: float) -> dict[float, str]:

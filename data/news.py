@@ -1,5 +1,6 @@
 """Mark news periods on trades: from typed times, from spans and from a calendar's events."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -88,6 +89,12 @@ def span_of(tape: Tape, first: int, last: int, label: str = "") -> Span:
     clock = Clock.of(tape.trades)
     start, end = clock.time[np.clip(sorted((first, last)), 0, len(clock.time) - 1)].tolist()
     return Span(start=clock.text(start), end=clock.text(end + 1), label=label)
+
+
+def read_span(text: str) -> Span | None:
+    """From "14:00..14:20" or "14:00 to 14:20"; None for anything else."""
+    ends = re.split(r"\s*\.\.\s*|\s+to\s+", text.strip())
+    return Span(start=ends[0], end=ends[1]) if len(ends) == 2 else None
 
 
 def _length(news: News) -> int:

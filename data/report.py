@@ -67,17 +67,19 @@ class Report:
     def rows(self) -> int:
         return sum(self.counts.values())
 
+    @property
+    def about_session(self) -> str:
+        kept = f" Extended hours are kept where news falls ({self.extended:,} prints)."
+        return f"Session hours: {self.session or 'all'}." + kept * bool(self.extended)
+
     def sentences(self) -> tuple[str, ...]:
         *lost, (_, trades) = self.counts.items()
         sides = [f"{count:,} {METHODS[method]}" for method, count in self.sides.items() if count]
-        hours = f"Session hours: {self.session or 'all'}."
-        if self.extended:
-            hours += f" Extended hours are kept where news falls ({self.extended:,} prints)."
         return (
             f"Read {self.rows:,} rows, which give {trades:,} trades.",
             *(f"{fate[0].upper()}{fate[1:]} ({counted(count, 'row')})." for fate, count in lost),
             f"Sides: {', '.join(sides)}.",
-            hours,
+            self.about_session,
         )
 
 

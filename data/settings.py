@@ -43,6 +43,12 @@ class Event(Schema):
     actual: Figure = ""
     forecast: Figure = ""
 
+    @property
+    def figures(self) -> str:
+        """Such as "CPI: 0.4%, forecast 0.2%". Blank if there is no actual figure."""
+        forecast = f", forecast {self.forecast}" * bool(self.forecast)
+        return f"{self.name}: {self.actual}{forecast}" * bool(self.actual)
+
 
 class News(Schema):
     """Each time and event starts a period that lasts `minutes`, or `trades` if that is given."""

@@ -1,150 +1,9 @@
-"""The real page, served on loopback and driven in Chromium."""
+"""The real page in Chromium: playing, and changing the model."""
 
-import os
 import re
-import shutil
-import signal
-import subprocess
-import sys
-from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
-
-PATIENCE = 90_000  # Milliseconds. Only a fault reaches it, though the kernels may have to compile.
-TREASURY = Path(__file__).parent / "cases" / "treasury.csv"
-SHORT = "".join(TREASURY.read_text().splitlines(keepends=True)[:151]).encode()
-MARKUP = "<img src=x onerror=console.error(1)>"
-SERVE = [sys.executable, "-c", "from tickbayes.dashboard.cli import main; main()", "serve"]
-DRAWN = """column => {
-    const sources = [...Bokeh.documents[0].all_models].filter(model => model.data?.[column])
-    return sources.map(source => source.data[column].length).sort((a, b) => a - b).join()
-}"""
-
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        names = (
-            "chromium",
-            "chromium-browser",
-            "google-chrome",
-            playwright.chromium.executable_path,
-        )
-        path = next(filter(None, map(shutil.which, names)), None)
-        if path is None:
-            required = os.environ.get("TICKBAYES_REQUIRE_BROWSER") == "1"
-            stop = pytest.fail if required else pytest.skip
-            stop("no Chromium: put one on PATH, or run `.venv/bin/playwright install chromium`")
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture(scope="module")
-def url(browser, tmp_path_factory):
-    folder, log = tmp_path_factory.mktemp("trades"), tmp_path_factory.mktemp("log") / "errors"
-    (folder / "short.csv").write_bytes(SHORT)
-    command = [*SERVE, "--port", "0", "--no-browser", "--data", folder]
-    with (
-        log.open("w") as errors,
-        subprocess.Popen(
-            command,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            text=True,
-            # A background job inherits a shell's deafness to Ctrl-C.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as server,
-    ):
-        try:
-            found = (re.search(r"http://127\.0\.0\.1:\d+/", line) for line in server.stdout)
-            address = next(filter(None, found), None)
-            assert address, log.read_text()
-            yield address[0]
-            server.send_signal(signal.SIGINT)
-            assert server.wait(PATIENCE / 1000) == 0
-            assert "Traceback" not in log.read_text()
-        finally:
-            server.kill()
-
-
-@pytest.fixture
-def new_tab(browser, url):
-    """Opens tabs, and fails the test on a console error or warning, or an outside request."""
-    context, faults = browser.new_context(viewport={"width": 1400, "height": 1000}), []
-    context.set_default_timeout(PATIENCE)
-    context.on("console", lambda m: m.type in ("error", "warning") and faults.append(m.text))
-    context.on("weberror", lambda error: faults.append(str(error.error)))
-    own = (url, "data:", "blob:")
-    context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
-
-    def open_tab():
-        page = context.new_page()
-        page.goto(url)
-        expect(page.locator(".scrubber span")).to_contain_text(re.compile(r"Trade (?!1 )"))
-        return Tab(page)
-
-    yield open_tab
-    context.close()
-    assert faults == []
-
-
-@pytest.fixture
-def tab(new_tab):
-    return new_tab()
-
-
-class Tab:
-    def __init__(self, page):
-        self.page = page
-        self.verdict, self.legend = page.locator(".verdict"), page.locator(".legend")
-        self.title = page.locator(".readout .title")
-
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
-
-    def field(self, label):
-        return self.page.get_by_label(label, exact=True)
-
-    def press(self, name):
-        self.button(name).click()
-
-    def type(self, label, text):
-        self.field(label).fill(text)
-        self.field(label).press("Enter")
-
-    def pick(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
-        self.page.get_by_role("menuitem", name=option).first.click()
-        expect(self.page.get_by_role("menuitem")).to_have_count(0)
-
-    def upload(self, name, content, button=0):
-        chooser = self.page.locator("input[type=file]").nth(button)
-        chooser.set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
-
-    def is_at(self, trade):
-        expect(self.page.locator(".scrubber span")).to_contain_text(f"Trade {trade:,} of")
-
-    def says(self, text):
-        expect(self.page.get_by_text(text).first).to_be_visible()
-
-    def refuses(self, text):
-        expect(self.page.get_by_role("alert").filter(has_text=text)).to_be_visible()
-
-    def refuses_nothing(self):
-        expect(self.page.get_by_role("alert")).to_have_count(0)
-
-    def draws(self, ghost, curve):
-        """Waits for so many points in the ghost's source and the curves'."""
-        expected = ",".join(map(str, sorted([ghost, curve])))
-        self.page.wait_for_function(f"({DRAWN})('height_M4') == '{expected}'")
-
-    def stop_at(self, trade):
-        self.press("Step forward")
-        expect(self.button("Play")).to_be_visible()
-        self.field("Position in the replay").fill(str(trade))
-        self.is_at(trade)
+from page_driver import DRAWN, MARKUP, SHORT, archive, browser, new_tab, tab, url  # noqa: F401
+from playwright.sync_api import expect
 
 
 def test_it_opens_playing_and_every_transport_control_works(tab):
@@ -251,7 +110,7 @@ def test_an_upload_is_replayed_and_its_name_stays_text(tab):
     tab.upload("empty.csv", b"")
     tab.refuses("empty")
     tab.upload(f"{MARKUP}.txt", b"a,b\n1,2\n")
-    tab.refuses(MARKUP)
+    tab.says(f"{MARKUP}.txt")
     expect(tab.title).to_have_text("Figure 4.1 (simulated)")
     tab.upload(f"{MARKUP}.csv", SHORT)
     expect(tab.title).to_contain_text(MARKUP)
@@ -269,14 +128,14 @@ def test_a_file_from_the_folder_with_news_background_and_settings(tab):
     background.uncheck()
     tab.draws(100, 100)
     tab.press("Mark news")
-    tab.type("News times", SHORT.decode().splitlines()[50].split(",")[0])
+    tab.type("Add news at", SHORT.decode().splitlines()[50].split(",")[0])
     expect(tab.legend).to_contain_text("Marked news")
     tab.press("Market and settings")
     with tab.page.expect_download() as download:
         tab.press("Save settings")
     background.check()
-    tab.upload("settings.toml", download.value.path().read_bytes(), button=1)
-    tab.says("Loaded, with news at")
+    tab.upload("settings.toml", download.value.path().read_bytes(), "Load settings")
+    tab.says("Loaded, with its news")
     expect(background).not_to_be_checked()
     expect(tab.field("Tick (price units)")).not_to_have_value("")
 

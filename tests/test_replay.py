@@ -7,6 +7,7 @@ from test_jobs import OTHER, PATIENCE, SETTINGS, TAPE, TOO_LARGE, store, stuck, 
 
 from tickbayes.dashboard import jobs
 from tickbayes.dashboard import replay as replay_module
+from tickbayes.dashboard.origin import load
 from tickbayes.dashboard.playhead import Playhead, Speed
 from tickbayes.dashboard.replay import Replay
 from tickbayes.dashboard.thinning import bucket_edges, thin
@@ -35,7 +36,7 @@ def assert_equals_a_fresh_run(replay):
 
 @pytest.fixture
 def replay(store):  # noqa: F811
-    return settle(Replay(store, TAPE, SETTINGS))
+    return settle(Replay(store, load(TAPE, SETTINGS)))
 
 
 @pytest.fixture
@@ -167,20 +168,10 @@ def test_a_failure_part_way_can_be_tried_again(replay, monkeypatch):
     assert_equals_a_fresh_run(replay)
 
 
-def test_loaded_news_is_marked_if_it_fits_and_reported_if_not(replay):
-    fitting = OTHER.replace(news={"times": [str(TAPE.trades.clock[50])]})
-    assert "with news at" in replay.load(fitting)
-    assert replay.settings == fitting
-    assert "except for the news" in replay.load(
-        SETTINGS.replace(news={"times": "1999-01-04 10:00"})
-    )
-    assert replay.settings == SETTINGS.replace(news=fitting.news)
-
-
 def test_other_trades_start_afresh(replay):
     replay.playhead.seek(200)
     replay.use(OTHER)
-    replay.open(TAPE, SETTINGS)
+    replay.open(load(TAPE, SETTINGS))
     assert (replay.playhead.position, replay.playhead.playing, replay.ghost) == (1, True, None)
 
 

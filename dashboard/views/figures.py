@@ -10,10 +10,11 @@ from bokeh import models
 
 from ...filtering.result import bayes_factor_name
 from ...filtering.verdict import DECISIVE, STRONG
-from ..palette import CurveStyle
+from ..palette import DROPPED_COLOR, CurveStyle
 
 _GREY, _VALUE = "#8a8f98", "#2f7ed8"
 _LEFT_BORDER = 72  # The same for all, so that their plotting areas line up.
+_TOP, _LABEL_HEIGHT = 1.03, 0.09  # On the scale of probabilities.
 _LN10 = np.log(10)
 _FACTOR_TICKS = {
     "20": np.log(STRONG),
@@ -27,6 +28,8 @@ class Sources(NamedTuple):
     ghosts: models.ColumnDataSource
     hover: models.ColumnDataSource  # Real trades only, where `lines` may hold a bucket's extremes.
     news: models.ColumnDataSource
+    labels: models.ColumnDataSource
+    dropped: models.ColumnDataSource
     playhead: models.ColumnDataSource
 
 
@@ -58,9 +61,15 @@ def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: A
         return ghosts + [Line(f"{prefix}_{n}", sources.lines, style) for n, style in styles.items()]
 
     chances = _figure(curves("probability"), "Posterior probability", sources, x_range)
-    chances.y_range = models.Range1d(start=-0.03, end=1.03)
+    chances.y_range = models.Range1d(start=-0.03, end=_TOP)
     chances.yaxis.formatter = models.NumeralTickFormatter(format="0%")
     _hover(chances, sources, 0.5)
+    chances.yaxis.ticker = models.FixedTicker(ticks=np.linspace(0, 1, 6))
+    chances.ygrid.ticker = chances.yaxis[0].ticker
+    font = {"text_color": _GREY, "text_font_size": "11px", "text_baseline": "middle"}
+    chances.text(
+        "x", "y", "text", source=sources.labels, x_offset=3, text_font_style="bold", **font
+    )
 
     value = Line("value", sources.lines, CurveStyle(_VALUE, 1.2, ()))
     prices = _figure([value], "Price", sources, x_range)
@@ -70,7 +79,20 @@ def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: A
     prices.scatter("x", "price", source=sources.playhead, color=_GREY, size=5)
     prices.yaxis.formatter = models.BasicTickFormatter(use_scientific=False)
     prices.yaxis.ticker.desired_num_ticks = 4
+    dropped = prices.scatter(
+        "x",
+        "y",
+        marker="marker",
+        source=sources.dropped,
+        color=DROPPED_COLOR,
+        size=7,
+        line_width=1.8,
+    )
     _hover(prices, sources, "value")
+    about = [("Dropped", "@rule"), ("Price", "@price"), ("Time", "@time"), ("Line", "@line{0,0}")]
+    prices.add_tools(
+        models.HoverTool(renderers=[dropped], tooltips=about, attachment="above", limit=1)
+    )
 
     factors = _figure(curves("height"), "Bayes factor", sources, x_range)
     _mark_factor_axis(factors)
@@ -89,7 +111,22 @@ def hover_over(figures: Sequence[Any], names: Sequence[str], against: str) -> No
         [(f"ln {factor}", f"@factor_{name}{{0.00}}") for name, factor in others.items()],
     )
     for figure, own in zip(figures, rows, strict=True):
-        figure.hover.tooltips = [("Trade", "@trade{0,0}"), ("Time", "@time"), *own]
+        figure.hover[0].tooltips = [("Trade", "@trade{0,0}"), ("Time", "@time"), *own]
+
+
+def place_labels(chances: Any, source: models.ColumnDataSource, labels: Mapping[str, Any]) -> None:
+    """In rows above the curves, where none can cover them."""
+    rows = np.array(labels["row"], int)
+    source.data = {**labels, "y": _TOP + _LABEL_HEIGHT * (rows + 0.5)}
+    chances.y_range.end = _TOP + _LABEL_HEIGHT * (rows.max(initial=-1) + 1)
+
+
+def drag_marks(figures: Sequence[Any], marks: bool) -> None:
+    """Whether a drag selects trades, or zooms."""
+    for figure in figures:
+        figure.toolbar.active_drag = figure.select_one(
+            models.BoxSelectTool if marks else models.BoxZoomTool
+        )
 
 
 def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -> Any:
@@ -128,7 +165,8 @@ def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -
     figure.vspan(x="x", source=sources.playhead, line_color=_GREY, line_alpha=0.8)
     zoom = models.WheelZoomTool(dimensions="width", modifiers={"ctrl": True}, maintain_focus=False)
     box = models.BoxZoomTool(dimensions="width")
-    figure.toolbar = models.Toolbar(tools=[box, zoom], active_drag=box, active_scroll=zoom)
+    mark = models.BoxSelectTool(dimensions="width", renderers=[])
+    figure.toolbar = models.Toolbar(tools=[box, mark, zoom], active_drag=box, active_scroll=zoom)
     return figure
 
 

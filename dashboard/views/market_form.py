@@ -5,11 +5,14 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from ...data import settings_toml
 from ...data.settings import parse_settings
+from ..loader import Loader
+from ..origin import Files
 from ..replay import Replay
+from ..saving import saved_settings
+from .attempt import Attempt
 from .fields import Upload
-from .parts import FIELD, Form, Notes, column, row
+from .parts import FIELD, Form, Notes, column
 
 _LABELS = {
     "tick": "Tick (price units)",
@@ -53,13 +56,18 @@ def background_switch(replay: Replay) -> Any:
     return column(switch, Notes("Off is the paper's model. Real prices need it on.").pane)
 
 
-def market_form(replay: Replay) -> Any:
+def market_form(loader: Loader) -> Any:
+    replay, attempt = loader.replay, Attempt(loader.replay)
     fields = {name: pmui.TextInput(label=label, **FIELD) for name, label in _LABELS.items()}
-    others, loaded = Notes(), Notes()
+    others = Notes()
 
     def read(widget: Any) -> None:
         (name,) = (name for name, field in fields.items() if field is widget)
-        replay.change(market={name: widget.value.strip() or "auto"})
+        market = {name: widget.value.strip() or "auto"}
+        if name == "break_minutes":  # Cleaning and news depend on it.
+            attempt.start(lambda _: loader.change(lambda now: now.replace(market=market)))
+        else:
+            replay.change(market=market)
 
     def write() -> None:
         choices = {choice.key: choice for choice in replay.plan.choices} if replay.plan else {}
@@ -76,14 +84,14 @@ def market_form(replay: Replay) -> Any:
         others.show(f"{c.key} is {c.text}: {c.reason}." for c in choices.values())
 
     def pinned_settings() -> StringIO:
-        return StringIO(
-            settings_toml(replay.settings.replace(**replay.plan.pinned() if replay.plan else {}))
-        )
+        # Not `replay.plan`, which may still be that of the settings before.
+        answers, origin = replay.answers, replay.loaded.origin
+        had_quotes = isinstance(origin, Files) and origin.quotes is not None
+        plan = answers.result.plan if answers else None
+        return StringIO(saved_settings(replay.settings, plan, had_quotes))
 
     def load(content: bytes, name: str) -> None:
-        loaded.show([])
-        with form.problem.catching():
-            loaded.show([replay.load(parse_settings(content, name))])
+        attempt.start(lambda _: loader.apply(parse_settings(content, name)))
 
     form = Form(fields.values(), read, write)
     form.follow(replay, "settings", "plan")
@@ -91,13 +99,11 @@ def market_form(replay: Replay) -> Any:
     save = pmui.FileDownload(
         callback=pinned_settings, filename="settings.toml", label="Save settings", **look
     )
-    upload = Upload("Load settings", 1, form.problem)
-    upload.on_file(load)
-    replay.param.watch(lambda _: loaded.show([]), "settings")
     return column(
         Notes(_HINDSIGHT).pane,
-        row(save, upload),
-        loaded.pane,
+        save,
+        Upload("Load settings", 1, load).with_messages(),
+        attempt.layout,
         form.problem.pane,
         *fields.values(),
         others.pane,

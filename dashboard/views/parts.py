@@ -1,12 +1,13 @@
 """Small pieces that the views share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from importlib.resources import files
 from typing import Any
 
 import panel as pn
+import panel_material_ui as pmui
 
 from ... import assets
 from ...filtering import InputError
@@ -25,7 +26,7 @@ class Notes:
 
     def __init__(self, *lines: str, kind: str = "") -> None:
         self._kind = kind
-        self.pane = pn.pane.HTML(stylesheets=[STYLE], sizing_mode="stretch_width", margin=(2, 4))
+        self.pane = markup_pane()
         self.show(lines)
 
     def show(self, lines: Iterable[str]) -> None:
@@ -96,6 +97,26 @@ def sentence(message: str) -> str:
     """A message as a sentence. A leading settings key or file name keeps its case."""
     first = message.split(" ", 1)[0]
     return (message[0].upper() + message[1:] if first.isalpha() else message).rstrip(".") + "."
+
+
+def table(rows: Iterable[Sequence[str]], header: Sequence[str] = (), kind: str = "") -> str:
+    """Markup for a `markup_pane`. The cells stay text."""
+    head = "".join(f"<th>{escape(cell)}</th>" for cell in header)
+    body = ("".join(f"<td>{escape(cell)}</td>" for cell in cells) for cells in rows)
+    lines = "".join(f"<tr>{line}</tr>" for line in (head, *body) if line)
+    return f'<div class="table {kind}" tabindex="0"><table>{lines}</table></div>'
+
+
+def markup_pane(markup: str = "") -> pn.pane.HTML:
+    return pn.pane.HTML(
+        markup, stylesheets=[STYLE], sizing_mode="stretch_width", margin=(2, 4), disable_math=True
+    )
+
+
+def button(label: str, action: Callable[[], None], **look: Any) -> pmui.Button:
+    made = pmui.Button(label=label, **(FIELD | {"variant": "outlined"} | look))
+    made.on_click(lambda _: action())
+    return made
 
 
 def column(*items: Any) -> pn.Column:

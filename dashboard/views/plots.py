@@ -1,28 +1,27 @@
 """Feed the figures from a replay."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 import panel as pn
 from bokeh import events, models
+from bokeh.core.property.descriptors import UnsetValueError
 
-from ...data import NewsPeriod
 from ..answers import Answers
-from ..palette import CurveStyle, shade
+from ..overlays import dropped_points, news_labels, news_strips
+from ..palette import CurveStyle
 from ..replay import Replay
 from ..thinning import Indices, bucket_edges, thin
 from .feed import Feed
-from .figures import Sources, build_figures, hover_over, squeeze
+from .figures import Sources, build_figures, drag_marks, hover_over, place_labels, squeeze
 
 # Shares of the window's height, and the fewest pixels.
 _HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
+_HEIGHTS_WITH_DROPPED = ((0.38, 170), (0.36, 160), (0.26, 150))
+_LEAST_PIXELS, _USUAL_PIXELS = 200, 900
 _ABOVE = 330  # Pixels that the header, verdict and transport take.
-
-
-def news_shades(periods: tuple[NewsPeriod, ...]) -> dict[str, str]:
-    return {kind: shade(k) for k, kind in enumerate(dict.fromkeys(p.kind for p in periods))}
 
 
 class Plots:
@@ -38,11 +37,15 @@ class Plots:
         self._hover = Feed(
             exact | each("probability", "factor") | {"trade": np.empty(0), "time": []}
         )
-        self._news = models.ColumnDataSource({"left": [], "right": [], "color": []})
+        self._news, self._labels, self._dropped = (
+            models.ColumnDataSource({name: [] for name in names.split()})
+            for names in ("left right color", "x y text", "x y marker")
+        )
         self._marker = models.ColumnDataSource({"x": [], "price": []})
         self._range = models.Range1d(start=0, end=1)
+        lines, ghosts, hover = self._lines.source, self._ghosts.source, self._hover.source
         sources = Sources(
-            self._lines.source, self._ghosts.source, self._hover.source, self._news, self._marker
+            lines, ghosts, hover, self._news, self._labels, self._dropped, self._marker
         )
         self._figures = build_figures(styles, sources, self._range)
         self._ticker = self._figures[-1].xaxis.ticker = models.FixedTicker(ticks=[])
@@ -50,15 +53,13 @@ class Plots:
         for figure in self._figures:
             figure.xgrid.ticker = self._ticker
             figure.on_event(events.RangesUpdate, self._zoomed)
+            figure.on_event(events.SelectionGeometry, self._dragged)
             figure.on_event(events.DoubleTap, lambda _: self.show_all())
         self._drawn: dict[str, Any] = {}
         self._edges = np.zeros(1, np.intp)
         self._whole, self.is_zoomed = (0.0, 1.0), False
-        for figure, (share, least) in zip(self._figures, _HEIGHTS, strict=True):
-            height = f"max({least}px, (100vh - {_ABOVE}px) * {share})"
-            figure.stylesheets = [
-                f":host {{ height: {height} !important; flex: none !important; }}"
-            ]
+        # Gets the first and last trade, from 0, of a drag that marks news.
+        self.on_drag: Callable[[int, int], None] = lambda first, last: None
         self.panes = [pn.pane.Bokeh(figure, margin=0) for figure in self._figures]
 
     def refresh(self) -> None:
@@ -66,8 +67,14 @@ class Plots:
         if self._differs(axis=(replay.timeline, replay.axis)):
             self._figures[-1].xaxis.axis_label = replay.timeline.title(replay.axis)
             self.show_all()
-        if self._differs(news=(replay.tape, replay.timeline, replay.axis)):
-            self._shade_news()
+        shows_dropped = replay.shows_dropped and replay.tape.report is not None
+        if self._differs(heights=shows_dropped):
+            self._share_height(_HEIGHTS_WITH_DROPPED if shows_dropped else _HEIGHTS)
+        pixels = self._pixels
+        if self._differs(overlays=(replay.tape, self._drawn["view"], shows_dropped, pixels)):
+            self._draw_overlays(self._drawn["view"][0], self._drawn["view"][1], pixels)
+        if self._differs(marking=replay.marking):
+            drag_marks(self._figures, replay.marking)
         names = [candidate.name for candidate in replay.settings.candidates]
         if self._differs(hovered=(names, replay.against)):
             hover_over(self._figures, names, replay.against)
@@ -140,15 +147,37 @@ class Plots:
         for feed in (self._lines, self._hover, self._ghosts):
             feed.invalidate()
 
-    def _shade_news(self) -> None:
-        periods, positions = self._replay.tape.periods, self._positions
-        shades = news_shades(periods)
-        self._news.data = {
-            # News holds over the wait that ends at each of its trades.
-            "left": [positions[max(0, period.first - 1)] for period in periods],
-            "right": [positions[period.last] for period in periods],
-            "color": [shades[period.kind] for period in periods],
-        }
+    def _share_height(self, heights: tuple[tuple[float, int], ...]) -> None:
+        for figure, (share, least) in zip(self._figures, heights, strict=True):
+            height = f"max({least}px, (100vh - {_ABOVE}px) * {share})"
+            figure.stylesheets = [
+                f":host {{ height: {height} !important; flex: none !important; }}"
+            ]
+
+    @property
+    def _pixels(self) -> int:
+        """The width of the plotting area, once the browser has told it."""
+        try:
+            return max(self._figures[0].inner_width, _LEAST_PIXELS)
+        except UnsetValueError:
+            return _USUAL_PIXELS
+
+    def _draw_overlays(self, low: float, high: float, pixels: int) -> None:
+        replay, periods = self._replay, self._replay.tape.periods
+        self._news.data = news_strips(periods, self._positions)
+        labels = news_labels(periods, self._positions, low, high, pixels)
+        place_labels(self._figures[0], self._labels, labels)
+        report, price = (
+            replay.tape.report if replay.shows_dropped else None,
+            replay.tape.trades.price,
+        )
+        self._dropped.data = dropped_points(report, price, replay.timeline, replay.axis, low, high)
+
+    def _dragged(self, event: Any) -> None:
+        if event.final and self._replay.marking:
+            low, high = sorted((event.geometry["x0"], event.geometry["x1"]))
+            first = int(np.searchsorted(self._positions, low))
+            self.on_drag(first, int(np.searchsorted(self._positions, high, side="right")) - 1)
 
     def _columns(self, answers: Answers | None, trades: slice | Indices) -> dict[str, Any]:
         assert answers is not None  # With none, no trade is ready, and nothing is asked for.

@@ -8,13 +8,15 @@ import panel_material_ui as pmui
 import param
 from panel.custom import JSComponent
 
+from ...data import Tape
 from ..answers import Answers
-from ..palette import CurveStyle
+from ..overlays import news_shades
+from ..palette import DROPPED_COLOR, CurveStyle
 from ..replay import Replay
 from .parts import STYLE, Notes, Problem, asset, column, sentence
-from .plots import news_shades
 
 _FRAMES_IN_FLIGHT = 2
+_MOST_KINDS = 5
 _KEY = (
     "Grey dots: prices. Blue: the filtered value ± 2 sd. Dotted: Bayes factors of 20 (strong) "
     "and 150 (decisive). Drag across a plot to zoom; double-click to see all."
@@ -54,6 +56,7 @@ class Readout:
             verdict, chances = answers.at(position, replay.constant)
         state = {
             "title": replay.tape.title,
+            "zone": _about_zone(replay.tape),
             "status": status,
             "progress": progress,
             "verdict": verdict,
@@ -94,13 +97,22 @@ class Readout:
             }
             for candidate in self._replay.settings.candidates
         ]
-        for kind, color in news_shades(self._replay.tape.periods).items():
+        shades = news_shades(self._replay.tape.periods)
+        # With many kinds the colours repeat, and the labels on the plot tell them apart.
+        for kind, color in shades.items() if len(shades) <= _MOST_KINDS else ():
             entries.append({"color": color, "label": "Marked news" if kind == "Marked" else kind})
+        if self._replay.shows_dropped and self._replay.tape.report:
+            label = "Dropped print (▲▼ if off the scale)"
+            entries.append({"color": DROPPED_COLOR, "sign": "×", "label": label})
         if self._replay.ghost:
             entries.append(
                 {"color": "#888", "width": 2, "faint": True, "label": "Before the change"}
             )
         return entries
+
+
+def _about_zone(tape: Tape) -> str:
+    return f"Time zone: {tape.trades.zone or ('none' if tape.simulated else 'unknown')}"
 
 
 def _percent(chance: float) -> str:

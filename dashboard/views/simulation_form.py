@@ -1,6 +1,6 @@
 """The controls of the "your own" scenario."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 import panel_material_ui as pmui
@@ -19,7 +19,7 @@ _ROWS = (
 
 
 class SimulationForm:
-    def __init__(self, simulate: Callable[[dict[str, Any]], Awaitable[None]]) -> None:
+    def __init__(self, simulate: Callable[[dict[str, Any]], None]) -> None:
         self._simulate = simulate
         self._fields: dict[str, Any] = {}
         self.layout = column()
@@ -53,5 +53,5 @@ class SimulationForm:
             button,
         ]
 
-    async def _clicked(self, _: Any) -> None:
-        await self._simulate({name: field.value for name, field in self._fields.items()})
+    def _clicked(self, _: Any) -> None:
+        self._simulate({name: field.value for name, field in self._fields.items()})

@@ -1,115 +1,144 @@
-"""Choose what to replay: a scenario, a file from the data folder, or an upload."""
+"""Choose what to replay: a scenario, a file from the data folder, an upload or a fetched day."""
 
-import asyncio
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
-from ...data import SCENARIOS, Settings, Simulation, Tape, read_trades
-from ..replay import Replay
-from .fields import Upload
-from .parts import FIELD, Notes, Problem, column
+from ...data import SCENARIOS, Settings, Tape, TradeFile
+from ..folder import Folder
+from ..loader import Loader
+from ..marks import with_items
+from ..origin import FIRST_SCENARIO, Files, Origin, scenario_tape
+from .attempt import Attempt, edit
+from .fetch_form import FetchForm
+from .fields import UPLOAD_MEGABYTES, Finder, Upload
+from .parts import FIELD, Notes, button, column
+from .picks_form import picks_form
+from .question_form import Replies
 from .simulation_form import SimulationForm
 
-FIRST_SCENARIO = "figure-4.1"
-_MEGABYTES = 250
-_UPLOADED = "uploaded"
-_MOST_FILES = 2000
-
-
-@cache
-def scenario_tape(key: str) -> Tape:
-    """One object for all tabs, so that they share its jobs."""
-    return SCENARIOS[key].tape()
-
-
-def trade_files(folder: Path) -> dict[str, Path]:
-    """By their names inside the folder. Links that lead out of it are left out."""
-    root, found = folder.resolve(), {}
-    for path in root.rglob("*"):
-        is_table = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-        if is_table and path.is_file() and path.resolve().is_relative_to(root):
-            found[path.relative_to(root).as_posix()] = path
-        if len(found) == _MOST_FILES:
-            break
-    return dict(sorted(found.items()))
+_BROUGHT, _IN_FOLDER = "brought", "file:"
+_FORMATS = "Your vendor's CSV, Excel or Parquet, zipped or not."
+_NEXT = "Next, say when news came, under Mark news."
 
 
 class SourceForm:
-    def __init__(self, replay: Replay, folder: Path | None) -> None:
-        self._replay, self._open, self._requests = replay, FIRST_SCENARIO, 0
-        self._files = (
-            {f"file:{n}": path for n, path in trade_files(folder).items()} if folder else {}
-        )
-        self._uploaded: Tape | None = None
+    def __init__(self, loader: Loader, folder: Folder | None) -> None:
+        self._loader, self._replay, self._folder = loader, loader.replay, folder
+        self._open = FIRST_SCENARIO
+        self._brought: Files | None = None  # The last upload or fetched day.
         options = {scenario.title: key for key, scenario in SCENARIOS.items()}
-        options |= {key.removeprefix("file:"): key for key in self._files}
+        options |= {name: _IN_FOLDER + name for name in (folder.names if folder else ())}
         self._choice = pmui.Select(
             label="Trades to replay", options=options, value=self._open, **FIELD
         )
         self._choice.param.watch(self._chosen, "value")
-        self._problem, self._about = Problem(), Notes()
-        upload = Upload("Open a trade file", _MEGABYTES, self._problem)
-        upload.on_file(self._received)
+        self._about, self._attempt = Notes(), Attempt(None, self._settle)
+        self._stop = button("Stop", self._cancel, variant="text", visible=False)
+        self._upload = Upload("Open a trade file", UPLOAD_MEGABYTES, self._received)
         self._simulation = SimulationForm(self._simulate)
+        self._fetch = FetchForm(self._fetched)
+        self._picks = column()
+        self._replay.param.watch(lambda _: self._describe(), "tape")
         self._describe()
         self.layout = column(
             self._choice,
+            self._picks,
             self._about.pane,
             self._simulation.layout,
-            self._problem.pane,
-            upload,
-            Notes("CSV or gzipped CSV, with time, price and side.").pane,
+            self._upload.with_messages(),
+            Notes(_FORMATS).pane,
+            self._attempt.layout,
+            self._stop,
+            self._fetch.layout,
         )
 
-    async def _chosen(self, event: Any) -> None:
-        key, uploaded = event.new, self._uploaded
+    def close(self) -> None:
+        self._loader.cancel()
+        self._fetch.close()
+
+    def reopen(self) -> None:
+        """The open file, as if for the first time."""
+        origin = self._replay.loaded.origin
+        assert isinstance(origin, Files)
+        self._start(self._open, lambda: Files(origin.trades, lock=origin.lock))
+
+    def _chosen(self, event: Any) -> None:
+        key, folder, brought = event.new, self._folder, self._brought
         if key == self._open:
-            self._requests += 1  # Drops any that is still being read.
-            self._describe()
+            if self._stop.visible:
+                self._cancel()
         elif key in SCENARIOS:
-            await self._load(key, lambda: scenario_tape(key), SCENARIOS[key].settings)
-        elif key in self._files:
-            await self._load(key, lambda: read_trades(self._files[key]), Settings())
-        elif uploaded:
-            await self._load(key, lambda: uploaded, Settings())
+            self._start(key, lambda: scenario_tape(key), SCENARIOS[key].settings)
+        elif key == _BROUGHT and brought:
+            self._start(key, lambda: brought)
+        elif folder:
+            name = key.removeprefix(_IN_FOLDER)
+            self._start_file(key, lambda: folder.path(name), name)
 
     def _received(self, content: bytes, name: str) -> None:
-        read = partial(read_trades, content, name)
-        pn.state.execute(partial(self._load, _UPLOADED, read, Settings()))
+        self._start_file(_BROUGHT, lambda: content, name)
 
-    async def _simulate(self, changes: dict[str, Any]) -> None:
-        scenario = SCENARIOS[self._open]
+    def _fetched(self, path: Path) -> None:
+        self._start_file(_BROUGHT, lambda: path, path.name)
+
+    def _simulate(self, changes: dict[str, Any]) -> None:
+        scenario, settings = SCENARIOS[self._open], self._replay.settings
 
         def draw() -> Tape:
-            simulation: Simulation = scenario.simulation.replace(**changes)
-            return scenario.tape(simulation)
+            return scenario.tape(scenario.simulation.replace(**changes))
 
-        # Marked times may not fall among the new trades.
-        await self._load(self._open, draw, self._replay.settings.replace(news={"times": ()}))
+        # Marked news may not fall among the new trades.
+        self._start(self._open, draw, settings.replace(news=with_items(settings.news, ())))
 
-    async def _load(self, key: str, read: Callable[[], Tape], settings: Settings) -> None:
-        """Reads off the server's thread. On failure, the replay that was open stays."""
-        self._requests = request = self._requests + 1
-        self._about.show(["Reading…"])
-        with self._problem.catching():
-            tape = await asyncio.to_thread(read)
-            if request != self._requests:
-                return
-            self._replay.open(tape, settings)
-            self._open = key
-            if key == _UPLOADED:
-                self._uploaded = tape
-                others = {t: k for t, k in self._choice.options.items() if k != _UPLOADED}
-                self._choice.options = others | {f"{tape.title} (uploaded)": _UPLOADED}
-            self._simulation.show(tape.truth if key == "your-own" else None)
-        self._choice.value = self._open
+    def _start_file(self, key: str, find: Finder, name: str) -> None:
+        files = cache(lambda: Files(TradeFile(find(), name)))  # Once, however many questions come.
+        self._start(key, files)
+
+    def _start(
+        self, key: str, find: Callable[[], Origin], settings: Settings | None = None
+    ) -> None:
+        """A file starts from the default settings, and so inherits nothing."""
+
+        async def action(replies: Replies) -> None:
+            self._stop.visible = True
+            await self._loader.open(find, edit(replies)(settings or Settings()))
+            self._opened(key)
+
+        self._upload.forget_problem()
+        self._fetch.stop()
+        self._attempt.start(action, "Reading…")
+
+    def _opened(self, key: str) -> None:
+        self._open, tape, origin = key, self._replay.tape, self._replay.loaded.origin
+        if isinstance(origin, Files):
+            if not self._picks.objects:  # Made when first needed, to keep the page light.
+                self._picks.append(picks_form(self._loader))
+            if key == _BROUGHT:
+                self._brought, self._stop.visible = origin, False
+                others = {t: k for t, k in self._choice.options.items() if k != _BROUGHT}
+                options = others | {f"{tape.title} (opened)": _BROUGHT}
+                self._choice.param.update(options=options, value=key)
+        self._simulation.show(tape.truth if key == "your-own" else None)
         self._describe()
 
+    def _cancel(self) -> None:
+        self._loader.cancel()
+        self._attempt.clear()
+        self._settle()
+
+    def _settle(self) -> None:
+        self._stop.visible = False
+        self._choice.value = self._open
+
     def _describe(self) -> None:
-        scenario, notes = SCENARIOS.get(self._open), self._replay.tape.notes
-        self._about.show([scenario.description, *notes[1:]] if scenario else notes)
+        tape, scenario = self._replay.tape, SCENARIOS.get(self._open)
+        if tape.report:
+            read, *details = tape.report.sentences()  # The details are under "Cleaning and sides".
+            others = tape.notes[1 + len(details) :]
+            self._about.show([" ".join([read, *others]), *[_NEXT] * (not tape.periods)])
+        elif scenario:
+            self._about.show([scenario.description, *tape.notes[1:]])

@@ -1,0 +1,143 @@
+"""Change a replay's trades without holding up the server: the slow part runs in a thread.
+
+The replay changes only once that part has succeeded. A request that was overtaken, or whose
+trades have been closed, raises `Cancelled`.
+"""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from ..data import Question, Settings, TradeFile
+from ..filtering import PAPER_CANDIDATES, Cancelled, InputError
+from .marks import items_of, name_of, with_items
+from .origin import Files, Loaded, Origin, load, tape_settings
+from .replay import Replay
+
+Edit = Callable[[Settings], Settings]
+_Done = TypeVar("_Done")
+_NAMED = 5
+_log = logging.getLogger(__name__)
+
+
+async def in_thread(work: Callable[[], _Done]) -> _Done:
+    """Not a pool's thread, which Ctrl-C would wait for. Any failure is an `InputError`."""
+    future: Future[_Done] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except (InputError, Cancelled) as error:
+            future.set_exception(error)
+        except MemoryError:
+            future.set_exception(InputError("there is not enough memory to read this"))
+        except Exception as error:
+            _log.exception("Reading failed")
+            future.set_exception(InputError(f"reading failed ({type(error).__name__}: {error})"))
+
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+class Loader:
+    def __init__(self, replay: Replay) -> None:
+        self.replay, self._requests, self._turn = replay, 0, asyncio.Lock()
+
+    async def open(self, find: Callable[[], Origin], settings: Settings) -> None:
+        """Play other trades. `find` runs in the thread too."""
+        self._requests = request = self._requests + 1
+        loaded = await in_thread(lambda: load(find(), settings))
+        if request != self._requests:
+            raise Cancelled
+        self.replay.open(loaded)
+
+    def cancel(self) -> None:
+        """Give up whatever is being opened."""
+        self._requests += 1
+
+    async def change(self, edit: Edit) -> None:
+        """Change the source, cleaning, news or length of a break."""
+        await self._revise(lambda now: (load(now.origin, edit(now.settings), now), ""))
+
+    async def move(self, edit: Edit) -> str:
+        """The same, but news that no longer falls on the trades is taken off. Says which."""
+        return await self._revise(lambda now: _with_fitting_news(now, edit(now.settings)))
+
+    async def set_quotes(self, find: Callable[[], TradeFile | None], edit: Edit) -> None:
+        def work(now: Loaded) -> tuple[Loaded, str]:
+            assert isinstance(now.origin, Files)
+            return load(replace(now.origin, quotes=find()), edit(now.settings), now), ""
+
+        await self._revise(work)
+
+    async def apply(self, saved: Settings) -> str:
+        """Use a file's settings, which may be another day's. Says what did not fit."""
+        drawn = {(candidate.name, candidate.factors) for candidate in PAPER_CANDIDATES}
+        if any((c.name, c.factors) not in drawn for c in saved.candidates):
+            raise InputError("the page compares M1 to M4 only; use tickbayes run for others")
+        return await self._revise(lambda now: _with_saved(now, saved), whole=True)
+
+    async def _revise(
+        self, work: Callable[[Loaded], tuple[Loaded, str]], whole: bool = False
+    ) -> str:
+        """Changes take turns, so that each builds on the one before."""
+        replay, opened = self.replay, self.replay.opened
+        async with self._turn:
+            if replay.opened != opened:
+                raise Cancelled
+            now = replay.loaded
+            loaded, said = await in_thread(lambda: work(now))
+            if replay.opened != opened:
+                raise Cancelled
+            if not whole:  # A prior may have changed meanwhile.
+                settings = replay.settings.replace(**tape_settings(loaded.settings))
+                loaded = replace(loaded, settings=settings)
+            replay.adopt(loaded)
+        return said
+
+
+def _with_fitting_news(now: Loaded, settings: Settings) -> tuple[Loaded, str]:
+    try:
+        return load(now.origin, settings, now), ""
+    except InputError as error:
+        if settings.news.is_empty or (isinstance(error, Question) and error.field == "start"):
+            raise
+    items = items_of(settings.news)
+    loaded = load(now.origin, settings.replace(news=with_items(settings.news, ())), now)
+    for item in items:
+        news = with_items(settings.news, [*items_of(loaded.settings.news), item])
+        with suppress(InputError):
+            loaded = load(now.origin, settings.replace(news=news), loaded)
+    kept = items_of(loaded.settings.news)
+    names = list(dict.fromkeys(name_of(item) for item in items if item not in kept))
+    listed = "; ".join(names[:_NAMED]) + " and more" * (len(names) > _NAMED)
+    return loaded, f"Took off news that cannot be placed on these trades: {listed}." * bool(names)
+
+
+def _with_saved(now: Loaded, saved: Settings) -> tuple[Loaded, str]:
+    """The open source and news stand in for those that the file lacks, or that do not fit."""
+    own, said = now.settings, []
+    if not isinstance(now.origin, Files):
+        saved = saved.replace(source=own.source, cleaning=own.cleaning)
+    elif saved.source == Settings().source:
+        saved = saved.replace(source=own.source)
+    elif saved.source != own.source:
+        try:
+            now = load(now.origin, saved.replace(news=with_items(saved.news, ())), now)
+        except InputError as error:
+            saved = saved.replace(source=own.source)
+            said.append(f"Its [source] does not fit, and is left out: {error}.")
+    if not saved.news.is_empty:
+        try:
+            return load(now.origin, saved, now), " ".join(["Loaded, with its news.", *said])
+        except InputError as error:
+            said.append(f"Its news does not fit, and is left out: {error}.")
+    news = saved.news if own.news.is_empty else own.news
+    loaded, lost = _with_fitting_news(now, saved.replace(news=with_items(news, items_of(own.news))))
+    return loaded, " ".join(["Loaded.", *said, lost]).strip()
