@@ -71,6 +71,8 @@ def build_page(store: JobStore, data: Path | None) -> pmui.Page:
             "Market and settings": lambda: market_form(loader),
         }
     )
+    for one, other in ((file_sections, sections), (sections, file_sections)):
+        one.param.watch(lambda e, other=other: e.new and other.param.update(active=[]), "active")
     logo = str(files(assets).joinpath("logo.svg"))
     page = pmui.Page(
         title="tickbayes",

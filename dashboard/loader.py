@@ -110,8 +110,10 @@ def _with_fitting_news(now: Loaded, settings: Settings) -> tuple[Loaded, str]:
             raise
     items = items_of(settings.news)
     loaded = load(now.origin, settings.replace(news=with_items(settings.news, ())), now)
-    for item in items:
-        news = with_items(settings.news, [*items_of(loaded.settings.news), item])
+    # Events go together, as those that miss the trades are only noted if any other news does not.
+    typed = ([item] for item in items if item not in settings.news.events)
+    for group in (*typed, settings.news.events):
+        news = with_items(settings.news, [*items_of(loaded.settings.news), *group])
         with suppress(InputError):
             loaded = load(now.origin, settings.replace(news=news), loaded)
     kept = items_of(loaded.settings.news)

@@ -20,6 +20,7 @@ from ..data import (
 )
 from ..data.trade_file import Contents
 from ..filtering import InputError, Trades
+from .marks import Mark, marks_of
 from .timeline import Timeline
 
 FIRST_SCENARIO = "figure-4.1"
@@ -42,6 +43,7 @@ class Loaded:
     settings: Settings
     tape: Tape
     timeline: Timeline
+    marks: list[Mark]
     rows: Rows | None = None  # These two are for files.
     contents: Contents | None = None
 
@@ -70,14 +72,15 @@ def load(origin: Origin, settings: Settings, earlier: Loaded | None = None) -> L
         rows, contents = _read(origin, settings, known)
         tape = make_tape(rows, settings, origin.trades.name or "Trades")
 
-    break_minutes = settings.market.break_minutes
+    break_minutes, timeline = settings.market.break_minutes, None
     if earlier and _same_prints(earlier.tape.trades, tape.trades):
         before = earlier.tape.trades
         if all(np.array_equal(before.factors[k], v) for k, v in tape.trades.factors.items()):
             tape = replace(tape, trades=before)  # Its job then goes on.
         if earlier.settings.market.break_minutes == break_minutes:
-            return Loaded(origin, settings, tape, earlier.timeline, rows, contents)
-    return Loaded(origin, settings, tape, Timeline(tape.trades, break_minutes), rows, contents)
+            timeline = earlier.timeline
+    timeline = timeline or Timeline(tape.trades, break_minutes)
+    return Loaded(origin, settings, tape, timeline, marks_of(tape, settings.news), rows, contents)
 
 
 def _marked(tape: Tape, settings: Settings) -> Tape:

@@ -14,7 +14,6 @@ from typer.testing import CliRunner
 from tickbayes.dashboard import cli, origin
 from tickbayes.dashboard.folder import Folder
 from tickbayes.dashboard.loader import Loader
-from tickbayes.dashboard.marks import marks_of
 from tickbayes.dashboard.origin import Files, load
 from tickbayes.dashboard.replay import Replay
 from tickbayes.dashboard.saving import saved_settings
@@ -181,7 +180,7 @@ def test_a_saved_source_is_used_if_it_fits_and_reported_if_not(week):
 def test_news_at_one_moment_is_one_mark(week):
     events = [{"time": f"{DAYS[0]} 08:30", "name": name, "actual": "1%"} for name in ("A", "B")]
     asyncio.run(week.change(edit(news={"times": ["9:00", "8:30 am"], "events": events})))
-    first, second = marks_of(week.replay.tape, week.replay.settings.news)
+    first, second = week.replay.loaded.marks
     assert first[:2] == ("A + B at 08:30", "Trades 31 to 35. A: 1%. B: 1%")
     assert (len(first.items), second.items) == (3, ("9:00",))
 

@@ -13,7 +13,7 @@ from ...data.report import counted
 from ...filtering import InputError
 from ..folder import Folder
 from ..loader import Loader
-from ..marks import Item, Mark, items_of, marks_of, with_items
+from ..marks import Item, Mark, items_of, with_items
 from .attempt import Attempt, edit
 from .calendar_form import CalendarForm
 from .fields import NumberField
@@ -54,16 +54,16 @@ class NewsForm:
         self._ignore = button("Ignore the file's news column", self._ignore_column, variant="text")
         form = Form([self._length, self._unit], self._read_length, self._write)
         self._attempt = Attempt(self._replay, form.refresh)
-        form.follow(self._replay, "tape", "settings")
+        form.follow(self._replay, "tape")
         self.layout = column(
             self._time,
+            self._attempt.layout,
+            self._list,
+            self._clear,
             self._drag,
             CalendarForm(loader, folder, self._add).layout,
             row(self._length, self._unit),
             form.problem.pane,
-            self._attempt.layout,
-            self._list,
-            self._clear,
             self._own.pane,
             self._ignore,
         )
@@ -72,7 +72,7 @@ class NewsForm:
         tape, news, rows = self._replay.tape, self._replay.settings.news, self._replay.loaded.rows
         self._length.write(news.trades or news.minutes)
         self._unit.value = "trades" if news.trades else "minutes"
-        self._marks = marks_of(tape, news)
+        self._marks = self._replay.loaded.marks
         self._list.marks = [{"label": mark.label, "detail": mark.detail} for mark in self._marks]
         self._clear.visible = len(self._marks) > 1
         labels = {mark.label for mark in self._marks}

@@ -19,7 +19,7 @@ from .figures import Sources, build_figures, drag_marks, hover_over, place_label
 
 # Shares of the window's height, and the fewest pixels.
 _HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
-_HEIGHTS_WITH_DROPPED = ((0.38, 170), (0.36, 160), (0.26, 150))
+_HEIGHTS_WITH_DROPPED = ((0.36, 170), (0.33, 160), (0.31, 175))
 _LEAST_PIXELS, _USUAL_PIXELS = 200, 900
 _ABOVE = 330  # Pixels that the header, verdict and transport take.
 

@@ -6,14 +6,21 @@ from typing import Any
 import panel_material_ui as pmui
 
 from ...data import Question
+from ...data.spelling import read_bound
 from ..loader import Loader
 from .attempt import Attempt, edit
 from .parts import FIELD, Form, Notes, button, column, row
 
 _SPAN = (
-    "A time of each day, a date, or both: 13:00, 2013-10-09 or 2013-10-09 13:00. An end date is "
-    "included, and an end time is not. Press Enter to apply."
+    "A time, a date or both: 13:00, 2013-10-09 or 2013-10-09 13:00. An end date is included, and "
+    "an end time is not. Press Enter to apply."
 )
+
+
+def _on_the_same_day(typed: str, before: str | None) -> str:
+    """A time typed over a picked day is meant on that day, not on every day of the file."""
+    day = before and read_bound(before).day
+    return f"{day} {typed}" if day and not read_bound(typed).day else typed
 
 
 def times_form(loader: Loader, reopen: Callable[[], None]) -> Any:
@@ -26,7 +33,11 @@ def times_form(loader: Loader, reopen: Callable[[], None]) -> Any:
     }
 
     def read(widget: Any) -> None:
-        source = {name: f.value.strip() or None for name, f in fields.items() if f is widget}
+        (name,) = (name for name, field in fields.items() if field is widget)
+        text = widget.value.strip() or None
+        if text and name in ("start", "end"):
+            text = _on_the_same_day(text, getattr(replay.settings.source, name))
+        source = {name: text}
         attempt.start(lambda replies: loader.move(edit(replies, source=source)), "Reading…")
 
     def write() -> None:
@@ -56,5 +67,6 @@ def times_form(loader: Loader, reopen: Callable[[], None]) -> Any:
         row(fields["start"], fields["end"]),
         Notes(_SPAN).pane,
         row(button("Choose columns", choose_columns), button("Start afresh", reopen)),
+        form.problem.pane,
         attempt.layout,
     )
