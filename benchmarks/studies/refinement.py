@@ -5,31 +5,43 @@ from functools import partial
 
 import numpy as np
 
-from tickbayes.filtering import PAPER_CANDIDATES, Filter, compare
+from tickbayes.filtering import chebyshev, compare
+from tickbayes.filtering.focus import Focus
+from tickbayes.filtering.history import History
+from tickbayes.filtering.lanes import Lanes
+from tickbayes.filtering.packs import Runner
+from tickbayes.filtering.surface import Surface
+from tickbayes.filtering.tensors import SparseGrid
 
 from .days import DAYS, chosen, load
 from .study import Finding
 
 
-def doubled(plan, posterior):
-    """The plan with 2n + 1 nodes per tick, and twice the nodes that each axis ended with."""
-    points = {
-        axis.name: {"points": 2 * span.count}
-        for axis, span in zip(posterior.axes, posterior.box, strict=True)
-        if not axis.prior.is_point
-    }
-    lattice = replace(plan.lattice, nodes_per_tick=2 * plan.lattice.nodes_per_tick + 1)
-    priors = plan.priors.replace(**points)
-    return replace(plan, lattice=lattice, grid_nodes=2 * plan.grid_nodes + 1, priors=priors)
+def twice(spans):
+    return [span._replace(count=2 * span.count) if span.width else span for span in spans]
+
+
+def doubled(result, posterior):
+    """The last log evidence, with twice the nodes on every axis of the run's last box.
+
+    Every lane of the whole product grid runs on 2n + 1 nodes per tick, with no probes' correction.
+    """
+    plan, axes = result.plan, posterior.axes
+    nodes = 2 * plan.lattice.nodes_per_tick + 1
+    plan = replace(plan, lattice=replace(plan.lattice, nodes_per_tick=nodes), grid_nodes=nodes)
+    box = twice(posterior.box)
+    common = tuple(span.count for axis, span in zip(axes, box, strict=True) if not axis.rare)
+    lanes = Lanes(plan, axes, list(map(chebyshev.nodes, box)), SparseGrid(common, np.inf))
+    runner = Runner(History.of(result.trades, plan.lattice), lambda: False)
+    surface = Surface.start(lanes).redo(lanes, runner, len(result.trades), only_rare=False)
+    values = lanes.layout.on_grid(surface.total)
+    windows = twice(Focus.fit(axes, box, posterior.windows, values).windows)
+    return Focus(axes, box, windows, values).rule.posterior(values[None]).log_evidence[0]
 
 
 def refine(title, trades):
     result = compare(trades)
-    finer = {}
-    for candidate, posterior in zip(PAPER_CANDIDATES, result.posteriors, strict=True):
-        if posterior not in finer:
-            again = Filter(doubled(result.plan, posterior), [candidate], 1).update(trades)
-            finer[posterior] = again.curves.log_evidence[-1, 0]
+    finer = {posterior: doubled(result, posterior) for posterior in set(result.posteriors)}
     before = result.curves.log_evidence[-1]
     shift = np.array([finer[posterior] for posterior in result.posteriors]) - before
     change, stated = np.subtract.outer(shift, shift), result.accuracy.error
