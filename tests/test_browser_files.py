@@ -16,6 +16,7 @@ def test_questions_are_answered_in_place_and_the_next_file_inherits_nothing(tab)
         )
         for frame in (prints(days, odd, minutes=40), prints(days, "BBB", 50, minutes=30))
     ]
+    tab.press("Pause")
     tab.upload("odd.csv", csv(*frames))
     expect(tab.page.get_by_role("cell", name="07/03/2024 08:01")).to_be_visible()
     expect(tab.title).to_have_text("Figure 4.1 (simulated)")
@@ -51,6 +52,8 @@ def test_cleaning_and_news(tab):
     rows = prints()
     rows.loc[100, "price"] *= 100
     tab.upload("day.csv", csv(rows))
+    tab.says("of 119 ·")
+    tab.press("Go to the end")  # A still page answers faster.
     tab.press("Cleaning and sides")
     tab.field("Show dropped prints on the price plot").check()
     tab.holds("marker", "data.marker == 'triangle' && data.y[0] < 101")

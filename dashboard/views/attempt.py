@@ -4,12 +4,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-import panel as pn
-
 from ...data import Question, Settings
 from ...filtering import Cancelled, InputError
 from ..replay import Replay
-from .parts import Notes, Problem, column, sentence
+from .parts import Notes, Problem, afterwards, column, sentence
 from .question_form import Replies, question_form
 
 # Gets the replies to its questions so far, and may return a remark.
@@ -44,7 +42,7 @@ class Attempt:
         self._latest += 1
         self.status.show([doing])
         self._problem.show([])
-        pn.state.execute(partial(self._run, self._latest, action, replies, doing))
+        afterwards(partial(self._run, self._latest, action, replies, doing))
 
     async def _run(self, request: int, action: Action, replies: Replies, doing: str) -> None:
         remark, failure = None, None

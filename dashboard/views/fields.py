@@ -7,14 +7,13 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
 from ...data.questions import Option
 from ...data.report import counted
 from ...filtering import InputError
 from ..folder import Folder
-from .parts import FIELD, Notes, Problem, column
+from .parts import FIELD, Notes, Problem, afterwards, column
 
 Finder = Callable[[], bytes | Path]
 UPLOAD_MEGABYTES = 250
@@ -122,9 +121,7 @@ class Menu(pmui.Select):
     def _pass_on(self, event: Any) -> None:
         if event.new:
             self._picked(event.new)
-            pn.state.execute(
-                self._reset
-            )  # Later: the browser would not hear of it in its own event.
+            afterwards(self._reset)  # The browser would not hear of it during its own event.
 
     async def _reset(self) -> None:
         self.value = ""

@@ -1,6 +1,6 @@
 """Small pieces that the views share."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from importlib.resources import files
@@ -117,6 +117,14 @@ def button(label: str, action: Callable[[], None], **look: Any) -> pmui.Button:
     made = pmui.Button(label=label, **(FIELD | {"variant": "outlined"} | look))
     made.on_click(lambda _: action())
     return made
+
+
+def afterwards(work: Callable[[], Awaitable[None]]) -> None:
+    """Run a coroutine once the browser has been sent what the present callback changed.
+
+    A coroutine's changes are sent at once, so they could overtake those and be undone by them.
+    """
+    pn.state.execute(lambda: pn.state.execute(work), schedule=True)
 
 
 def column(*items: Any) -> pn.Column:
