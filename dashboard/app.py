@@ -22,6 +22,7 @@ from .palette import curve_style
 from .replay import Replay
 from .views.candidates_form import candidates_form
 from .views.cleaning_form import cleaning_form
+from .views.explain import add_explanations
 from .views.grid_form import grid_form
 from .views.market_form import background_switch, market_form
 from .views.news_form import NewsForm
@@ -29,10 +30,14 @@ from .views.parts import column
 from .views.plots import Plots
 from .views.prior_form import PriorForm
 from .views.readout import Readout
+from .views.share import add_sharing
 from .views.source_form import SourceForm
+from .views.tab import Tab
+from .views.teach import add_teaching
 from .views.times_form import times_form
 from .views.transport import Transport
 
+_Builders = dict[str, Callable[[], Any]]
 _FRAME_MS = 80
 _LONGEST_STEP = 0.5  # Seconds. After a stall the replay goes on from where it was.
 _ROOMY = 900  # Pixels. In a narrower window the sidebar would cover the plots.
@@ -48,31 +53,9 @@ def build_page(store: JobStore, data: Path | None) -> pmui.Page:
     styles = {candidate.name: curve_style(k) for k, candidate in enumerate(PAPER_CANDIDATES)}
     plots, readout = Plots(replay, styles), Readout(replay, styles)
     transport = Transport(replay, plots)
-    _run_frames(replay, readout, [plots.refresh, transport.refresh, readout.refresh])
-
     source = SourceForm(loader, folder)
     pn.state.on_session_destroyed(lambda _: source.close())
-    file_sections = _sections(
-        {
-            "Times and columns": lambda: times_form(loader, source.reopen),
-            "Cleaning and sides": lambda: cleaning_form(loader, folder),
-        }
-    )
-    file_sections.visible = False
-    replay.param.watch(
-        lambda _: file_sections.param.update(visible=not replay.tape.simulated), "tape"
-    )
-    sections = _sections(
-        {
-            "Mark news": lambda: NewsForm(loader, plots, folder).layout,
-            "Priors": lambda: PriorForm(replay).layout,
-            "Candidates": lambda: candidates_form(replay),
-            "Grid": lambda: grid_form(replay),
-            "Market and settings": lambda: market_form(loader),
-        }
-    )
-    for one, other in ((file_sections, sections), (sections, file_sections)):
-        one.param.watch(lambda e, other=other: e.new and other.param.update(active=[]), "active")
+    above, below, sidebar = column(), column(), column()
     logo = str(files(assets).joinpath("logo.svg"))
     page = pmui.Page(
         title="tickbayes",
@@ -80,9 +63,27 @@ def build_page(store: JobStore, data: Path | None) -> pmui.Page:
         favicon=logo,
         theme_config=_THEME,
         sidebar_width=350,
-        sidebar=[column(source.layout, file_sections, sections, background_switch(replay))],
-        main=[column(transport.layout, readout.above, *plots.panes, readout.below)],
+        sidebar=[sidebar],
+        main=[column(above, transport.layout, readout.above, *plots.panes, readout.below, below)],
     )
+    sections = {
+        "Mark news": lambda: NewsForm(loader, plots, folder).layout,
+        "Priors": lambda: PriorForm(replay).layout,
+        "Candidates": lambda: candidates_form(replay),
+        "Grid": lambda: grid_form(replay),
+        "Market and settings": lambda: market_form(loader),
+    }
+    views = [plots.refresh, transport.refresh, readout.refresh]
+    tab = Tab(page, store, replay, loader, plots, readout, transport, above, below, sections, views)
+    for add in (add_explanations, add_teaching, add_sharing):
+        add(tab)
+    file_sections = {
+        "Times and columns": lambda: times_form(loader, source.reopen),
+        "Cleaning and sides": lambda: cleaning_form(loader, folder),
+    }
+    accordions = _accordions(replay, file_sections, sections)
+    sidebar[:] = [source.layout, *accordions, background_switch(replay)]
+    _run_frames(replay, readout, views)
     readout.on_first_width(lambda width: width < _ROOMY and page.param.update(sidebar_open=False))
     # As it comes, this follows a flag of the whole process, so every tab's events wake all tabs.
     with edit_constant(page), edit_readonly(page):
@@ -90,7 +91,17 @@ def build_page(store: JobStore, data: Path | None) -> pmui.Page:
     return page
 
 
-def _sections(builders: dict[str, Callable[[], Any]]) -> pmui.Accordion:
+def _accordions(replay: Replay, for_files: _Builders, for_all: _Builders) -> list[pmui.Accordion]:
+    """Only one section of the two is open at a time."""
+    files_only, common = _sections(for_files), _sections(for_all)
+    files_only.visible = not replay.tape.simulated
+    replay.param.watch(lambda _: files_only.param.update(visible=not replay.tape.simulated), "tape")
+    for one, other in ((files_only, common), (common, files_only)):
+        one.param.watch(lambda e, other=other: e.new and other.param.update(active=[]), "active")
+    return [files_only, common]
+
+
+def _sections(builders: _Builders) -> pmui.Accordion:
     """Each is built when first opened, so the page appears sooner."""
     bodies = [column() for _ in builders]
     accordion = pmui.Accordion(

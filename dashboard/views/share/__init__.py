@@ -1,0 +1,5 @@
+from ..tab import Tab
+
+
+def add_sharing(tab: Tab) -> None:
+    pass

@@ -1,0 +1,5 @@
+from ..tab import Tab
+
+
+def add_teaching(tab: Tab) -> None:
+    pass
