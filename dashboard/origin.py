@@ -1,11 +1,17 @@
 """Where a replay's trades come from, and how settings turn that into a tape. This can be slow."""
 
+import json
 import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
+from cachetools import LRUCache
+from pydantic import Field, StrictInt, model_validator
 
 from ..data import (
     SCENARIOS,
@@ -20,10 +26,15 @@ from ..data import (
 )
 from ..data.trade_file import Contents
 from ..filtering import InputError, Trades
+from ..filtering.schema import Schema
+from . import mystery
 from .marks import Mark, marks_of
 from .timeline import Timeline
 
 FIRST_SCENARIO = "figure-4.1"
+_KEPT_TRADES, _TRADES_PER_TAPE = 2_000_000, 10_000  # Each counts for some, however short.
+_Named = TypeVar("_Named")
+_LESSON_SCENARIOS = {"reading": SCENARIOS[FIRST_SCENARIO]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +58,80 @@ class Loaded:
     rows: Rows | None = None  # These two are for files.
     contents: Contents | None = None
 
+    @property
+    def recipe(self) -> dict[str, Any] | None:
+        """What `from_recipe` needs to make these simulated trades again. None for files."""
+        known = _recipes.get(self.origin) if isinstance(self.origin, Tape) else None
+        return None if known is None else json.loads(known)
+
+
+class _Recipe(Schema):
+    scenario: str | None = None
+    simulation: dict[str, Any] = Field(default_factory=dict)  # Changes to the scenario's.
+    lesson: str | None = None
+    mystery: StrictInt | None = Field(default=None, ge=1, le=mystery.MYSTERIES)
+    revealed: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if [self.scenario, self.lesson, self.mystery].count(None) != 2:
+            raise ValueError("name one scenario, lesson or mystery")
+        if self.simulation and self.scenario is None:
+            raise ValueError("only a scenario's simulation can be changed")
+        if self.revealed and self.mystery is None:
+            raise ValueError("only a mystery can be revealed")
+        return self
+
+
+# By a recipe's JSON. A tape stays shared for as long as any tab has it, and the latest are kept.
+_tapes: WeakValueDictionary[str, Tape] = WeakValueDictionary()
+_latest: LRUCache[str, Tape] = LRUCache(_KEPT_TRADES, lambda t: len(t.trades) + _TRADES_PER_TAPE)
+_recipes: WeakKeyDictionary[Tape, str] = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def from_recipe(recipe: object) -> tuple[Tape, Settings]:
+    """Simulated trades and their default settings. Equal recipes give the very same tape."""
+    if not (isinstance(recipe, dict) and all(isinstance(key, str) for key in recipe)):
+        raise InputError("name one scenario, lesson or mystery")
+    asked = _Recipe(**recipe)
+    if number := asked.mystery:
+        tape = _shared({"mystery": number}, lambda: mystery.hidden_tape(number))
+        if asked.revealed:
+            shown = partial(mystery.revealed_tape, tape, number)
+            tape = _shared({"mystery": number, "revealed": True}, shown)
+        return tape, mystery.SETTINGS
+    if asked.lesson is not None:
+        scenario = _named("lesson", asked.lesson, _LESSON_SCENARIOS)
+        return _shared({"lesson": asked.lesson}, scenario.tape), scenario.settings
+    scenario = _named("scenario", str(asked.scenario), SCENARIOS)
+    simulation, usual = scenario.simulation.replace(**asked.simulation), scenario.simulation
+    changes = {name: value for name, value in simulation if value != getattr(usual, name)}
+    tidy = {"scenario": asked.scenario} | ({"simulation": changes} if changes else {})
+    return _shared(tidy, lambda: scenario.tape(simulation)), scenario.settings_for(simulation)
+
+
+def _named(kind: str, key: str, known: Mapping[str, _Named]) -> _Named:
+    if key not in known:
+        raise InputError(f"there is no {kind} {key!r:.40}; use {', '.join(known)}")
+    return known[key]
+
+
+def _shared(recipe: dict[str, Any], draw: Callable[[], Tape]) -> Tape:
+    key = json.dumps(recipe)
+    drawn = _tapes.get(key) or draw()  # Not under the lock, as a long one would hold up all tabs.
+    with _lock:
+        tape = _tapes.setdefault(key, drawn)
+        _recipes[tape] = key
+        with suppress(ValueError):  # It is too long to keep.
+            _latest[key] = tape
+    return tape
+
 
 @cache
 def scenario_tape(key: str) -> Tape:
     """One object for all tabs, so that they share its jobs."""
-    return SCENARIOS[key].tape()
+    return from_recipe({"scenario": key})[0]
 
 
 def tape_settings(settings: Settings) -> dict[str, Any]:
