@@ -91,7 +91,9 @@ def read_bound(text: str) -> Bound:
     spelled = split_time(text)
     if spelled is None:
         if not any(read_date(text, day_first) for day_first in (True, False)):
-            raise InputError(f"{text!r:.60} is not such as 2013-10-09, 14:00 or 2013-10-09 14:00")
+            raise InputError(
+                f"{text!r:.60} is not a time or date such as 14:00, 2013-10-09 or 2013-10-09 14:00"
+            )
         return Bound(read_day(text), None, None)
     zone = read_zone(spelled.zone)
     if spelled.zone and zone is None:

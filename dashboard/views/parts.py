@@ -1,6 +1,6 @@
 """Small pieces that the views share."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from importlib.resources import files
@@ -119,7 +119,7 @@ def button(label: str, action: Callable[[], None], **look: Any) -> pmui.Button:
     return made
 
 
-def afterwards(work: Callable[[], Awaitable[None]]) -> None:
+def afterwards(work: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Run a coroutine once the browser has been sent what the present callback changed.
 
     A coroutine's changes are sent at once, so they could overtake those and be undone by them.
