@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
+import os
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -57,10 +58,12 @@ def serve(
         _option("A folder of trade files for the page.", "DIR", exists=True, file_okay=False),
     ] = None,
 ) -> None:
-    """Start the replay dashboard."""
+    """Start the replay dashboard. To require a password, set TICKBAYES_PASSWORD."""
     from .server import serve
 
-    serve(port=port, address=address, open_browser=not no_browser, data=data)
+    # Not an option, which every user of the machine could read in its list of processes.
+    password = os.environ.get("TICKBAYES_PASSWORD")
+    serve(port=port, address=address, open_browser=not no_browser, data=data, password=password)
 
 
 @app.command()
@@ -137,13 +140,19 @@ def run(
     ] = None,
     news_trades: Annotated[int | None, _option("Or for how many trades.", "N")] = None,
     out: Annotated[
-        Path | None, _option("Write a row for each trade, as .csv or .csv.gz.", "FILE")
+        Path | None, _option("Write a row for each trade: .csv, .csv.gz or .parquet.", "FILE")
     ] = None,
     dropped: Annotated[
         Path | None, _option("Write the dropped prints, each with its line and rule.", "FILE")
     ] = None,
     figure: Annotated[
         Path | None, _option("Draw the probabilities, as .png, .svg or .pdf.", "FILE")
+    ] = None,
+    report: Annotated[
+        Path | None, _option("Write a report that needs no other file.", "FILE.html")
+    ] = None,
+    releases: Annotated[
+        Path | None, _option("Write a row for each news period, with its placebo rank.", "FILE")
     ] = None,
     save_settings: Annotated[
         Path | None,
@@ -155,7 +164,7 @@ def run(
     from .run_options import Inputs
 
     inputs = Inputs(trades, config, quotes, calendar)
-    run_file(inputs, context.params, Outputs(out, dropped, figure, save_settings))
+    run_file(inputs, context.params, Outputs(out, dropped, figure, save_settings, report, releases))
 
 
 @app.command()
@@ -179,7 +188,7 @@ def fetch(
 @app.command()
 def simulate(
     context: typer.Context,
-    out: Annotated[Path, _option("Where to write the trades, as .csv or .csv.gz.", "FILE")],
+    out: Annotated[Path, _option("Where to write them: .csv, .csv.gz or .parquet.", "FILE")],
     scenario: Annotated[
         str,
         typer.Argument(metavar="[SCENARIO]", help="figure-4.1, figure-4.2, nothing or your-own."),

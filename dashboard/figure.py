@@ -1,55 +1,115 @@
-"""The paper's Figure 4.1 for any run: probabilities trade by trade, with news shaded."""
+"""Figures for print: the paper's Figure 4.1 for any run, and with it prices and Bayes factors."""
 
-from pathlib import Path
+import re
+import threading
+from io import BytesIO
 from textwrap import shorten
 
+import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..data import NewsPeriod, Tape
 from ..data.news import MARKED
-from ..filtering import InputError, Result
-from .files import writing
+from ..data.tape import flagged_periods
+from ..filtering import Result
+from ..filtering.priors import Floats
+from ..filtering.verdict import DECISIVE, STRONG
 from .palette import curve_style, shade
+from .thinning import bucket_edges, thin
 
-_SUFFIXES = (".png", ".svg", ".pdf")
 _MOST_LABELS, _LABEL_LENGTH = 60, 45
 _POINTS_PER_PIXEL = 0.6  # The palette's widths are the page's.
+_PRINT_DPI, _SCREEN_DPI = 300, 100
+_PRINT_BUCKETS = 3000  # One for each dot across the page.
+# No date and no random names, so that a run always gives the same file.
+_UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_saving = threading.Lock()  # Matplotlib's settings are the whole process's.
 
 
-def check_figure_name(path: Path) -> None:
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"--figure must end in one of {', '.join(_SUFFIXES)}, not {path.name!r}")
+class _NotebookFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has been set up."""
+        return figure_bytes(self, "png", _SCREEN_DPI)
 
 
-def write_figure(tape: Tape, result: Result, path: Path) -> None:
-    figure = draw_figure(tape, result)
-    with writing(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+def figure_bytes(figure: Figure, kind: str, dpi: int = _PRINT_DPI) -> bytes:
+    file = BytesIO()
+    # Journals refuse the default fonts, of type 3.
+    with _saving, rc_context({"svg.hashsalt": "tickbayes", "pdf.fonttype": 42}):
+        figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind])
+    return file.getvalue()
 
 
 def draw_figure(tape: Tape, result: Result) -> Figure:
     figure = Figure(figsize=(10, 5), layout="constrained")
-    axes, probability = figure.add_subplot(), result.probability
-    for index, candidate in enumerate(result.candidates):
-        color, width, dash = curve_style(index)
-        dashes = (0, [length / width for length in dash]) if dash else "solid"
-        axes.plot(
-            probability[candidate.name],
-            color=color,
-            linewidth=width * _POINTS_PER_PIXEL,
-            linestyle=dashes,
-            label=_plain(candidate.label),
-        )
+    _draw_probabilities(figure, figure.add_subplot(xlabel="Trade"), tape, result)
+    return figure
+
+
+def draw_plots(tape: Tape | None, result: Result) -> Figure:
+    tape = tape or Tape("", result.trades, flagged_periods(result.trades))
+    figure = _NotebookFigure(figsize=(10, 8.5), layout="constrained")
+    top, middle, bottom = figure.subplots(3, sharex=True, height_ratios=(3, 1.6, 2.2))
+    _draw_probabilities(figure, top, tape, result)
+    _draw_prices(middle, result)
+    _draw_factors(bottom, result)
+    for axes in (middle, bottom):
+        _shade_news(axes, tape.periods)
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
+def _draw_probabilities(figure: Figure, axes: Axes, tape: Tape, result: Result) -> None:
+    for index, chances in enumerate(result.probability.to_numpy().T):
+        _draw_curve(axes, index, chances, result)
     _shade_news(axes, tape.periods)
-    _label_news(axes, tape.periods, len(probability))
-    axes.set(xlabel="Trade", ylabel="Posterior probability")
-    axes.set(xlim=(1, len(probability)), ylim=(-0.02, 1.02))
+    _label_news(axes, tape.periods, len(result.trades))
+    axes.set(ylabel="Posterior probability", ylim=(-0.02, 1.02))
+    axes.set(xlim=(1, max(2, len(result.trades))))
     axes.set_title(_plain(tape.title), loc="left")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    return figure
+    figure.legend(
+        *axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+    )
+
+
+def _draw_prices(axes: Axes, result: Result) -> None:
+    axes.plot(*_thinned(result.trades.price), ".", color="darkgray", markersize=2)
+    axes.plot(*_thinned(result.value["mean"].to_numpy()), color="#1f5f99", linewidth=0.8)
+    axes.set(ylabel="Price and filtered value")
+    axes.ticklabel_format(axis="y", useOffset=False)
+
+
+def _draw_factors(axes: Axes, result: Result) -> None:
+    evidence = result.curves.log_evidence
+    for index in range(1, len(result.candidates)):
+        _draw_curve(axes, index, evidence[:, index] - evidence[:, 0], result)
+    for bar in np.log([STRONG, DECISIVE, 1 / STRONG, 1 / DECISIVE]):
+        axes.axhline(bar, color="gray", linewidth=0.6, linestyle=":")
+    against = _plain(result.candidates[0].name)
+    axes.set(xlabel="Trade", ylabel=f"ln Bayes factor to {against}\n(dotted: 20 and 150)")
+    axes.set_yscale("symlog", linthresh=10, linscale=1.5)
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+
+
+def _draw_curve(axes: Axes, index: int, values: Floats, result: Result) -> None:
+    color, width, dash = curve_style(index)
+    axes.plot(
+        *_thinned(values),
+        color=color,
+        linewidth=width * _POINTS_PER_PIXEL,
+        linestyle=(0, [length / width for length in dash]) if dash else "solid",
+        label=_plain(result.candidates[index].label),
+    )
+
+
+def _thinned(values: Floats) -> tuple[Floats, Floats]:
+    trades = np.arange(1.0, len(values) + 1)
+    rows = thin({"x": trades, "y": values}, bucket_edges(trades, 1, len(values), _PRINT_BUCKETS))
+    return rows["x"], rows["y"]
 
 
 def _shade_news(axes: Axes, periods: tuple[NewsPeriod, ...]) -> None:
@@ -87,5 +147,6 @@ def _label_news(axes: Axes, periods: tuple[NewsPeriod, ...], trades: int) -> Non
 
 
 def _plain(text: str) -> str:
-    """Matplotlib reads text between dollar signs as mathematics."""
-    return text.replace("$", r"\$")
+    """Matplotlib reads $a$ as mathematics, and drops a label that starts with an underscore."""
+    text = re.sub("[\\x00-\\x1f\\ud800-\\udfff]", " ", text)  # SVG cannot hold these.
+    return " " * text.startswith("_") + text.replace("$", r"\$")

@@ -1,6 +1,5 @@
 """Write output files whole or not at all, and never over an input."""
 
-import gzip
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -8,12 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-import pandas as pd
-
 from ..filtering import InputError
-
-# Suffixes that would promise something other than CSV.
-_NOT_CSV = {".parquet", ".xlsx", ".xls", ".json", ".tsv", ".zip", ".bz2", ".xz", ".zst"}
 
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
@@ -37,11 +31,6 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path 
                 probe.touch()
                 probe.unlink()
         taken[role] = path
-
-
-def check_csv_name(path: Path, option: str = "--out") -> None:
-    if path.suffix.lower() in _NOT_CSV:
-        raise InputError(f"{option} writes CSV, so name it .csv or .csv.gz, not {path.suffix}")
 
 
 def same_file(one: Path, other: Path) -> bool:
@@ -68,6 +57,8 @@ def writing(path: Path) -> Iterator[BinaryIO]:
         try:
             with scratch.open("xb") as file:
                 yield file
+                file.flush()
+                os.fsync(file.fileno())  # Or a power cut could leave the name on an empty file.
             scratch.replace(os.path.realpath(path))
         finally:
             scratch.unlink(missing_ok=True)
@@ -76,29 +67,6 @@ def writing(path: Path) -> Iterator[BinaryIO]:
 def write_text(text: str, path: Path) -> None:
     with writing(path) as file:
         file.write(text.encode())
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """Gzipped if the name ends in .gz."""
-    frame = frame.assign(time=_as_text(frame["time"]))
-    with writing(path) as file:
-        if path.suffix.lower() == ".gz":
-            with gzip.GzipFile(path.name, "wb", 6, file, mtime=0) as packed:
-                frame.to_csv(packed, index=False, lineterminator="\n")
-        else:
-            frame.to_csv(file, index=False, lineterminator="\n")
-
-
-def _as_text(time: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
-    """One width for every row. With a zone, pandas would drop the fraction on whole seconds."""
-    if time.dt.tz is None or time.empty:
-        return time.astype(str)
-    local = time.dt.tz_localize(None)
-    minutes = (local - time.dt.tz_convert(None)) // pd.Timedelta(minutes=1)
-    offsets = {
-        m: f"{'-' if m < 0 else '+'}{abs(m) // 60:02}:{abs(m) % 60:02}" for m in set(minutes)
-    }
-    return local.astype(str) + minutes.map(offsets)
 
 
 def _scratch(path: Path) -> Path:

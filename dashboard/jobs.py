@@ -1,21 +1,24 @@
 """Runs in background threads, shared by every tab of a server.
 
-Jobs take turns, a block of trades at a time, so a huge one cannot starve the rest. A worker only
-publishes immutable results; tabs pull them.
+Jobs take turns, a block of trades at a time, so a huge one cannot starve the rest. Its planning
+and its checks are single long steps, so huge jobs have a queue and workers of their own. A worker
+only publishes immutable results; tabs pull them.
 """
 
 import logging
 import threading
 from collections.abc import Hashable
 from queue import SimpleQueue
+from time import monotonic
 
 from cachetools import LRUCache
 
 from ..filtering import Cancelled, InputError, ModelSettings, Result, Trades, run_in_steps
 
-_WORKERS = 2  # The filter spreads each block over all cores by itself.
+_WORKERS = 2  # For each queue. The filter spreads each block over all cores by itself.
 _KEPT_BYTES = 400_000_000
-_BYTES_PER_TRADE, _BYTES_PER_JOB = 200, 500_000
+_BYTES_PER_JOB = 200_000  # For its plan and last posteriors.
+_MANY_TRADES, _LONG_STEP = 50_000, 2.0  # Either makes a job huge. The step is in seconds.
 _log = logging.getLogger(__name__)
 
 
@@ -29,11 +32,18 @@ class Job:
         self.best: Result | None = None
         self.error: str | None = None
         self.passes = 0
+        self.is_huge = len(trades) > _MANY_TRADES
         self._steps = run_in_steps(trades, settings, lambda: self.subscribers == 0)
 
     @property
     def finished(self) -> bool:
         return self.newest is not None and self.newest.accuracy is not None
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (self.trades.time, self.trades.price, *self.trades.factors.values())
+        held = sum(array.nbytes for array in arrays) + (self.newest.nbytes if self.newest else 0)
+        return _BYTES_PER_JOB + held
 
     def serves(self, trades: Trades, settings: ModelSettings) -> bool:
         """Whether its curves answer these settings. Weights and extra candidates play no part."""
@@ -44,6 +54,7 @@ class Job:
 
     def step(self) -> bool:
         """Do one block. Returns whether there is more to do."""
+        began = monotonic()
         try:
             result = next(self._steps)
         except Cancelled:
@@ -55,6 +66,7 @@ class Job:
             _log.exception("The filter failed")
             self.error = f"the filter failed ({type(error).__name__}: {error})"
             return False
+        self.is_huge = len(self.trades) > _MANY_TRADES or monotonic() - began > _LONG_STEP
         self.passes += self.newest is None or self.newest.plan is not result.plan
         if self.passes == 1 or len(result.trades) == len(self.trades):
             self.best = result
@@ -75,9 +87,14 @@ class JobStore:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._wanted: dict[Hashable, Job] = {}
-        self._kept: LRUCache[Hashable, Job] = LRUCache(_KEPT_BYTES, getsizeof=_size)
-        self._turns: SimpleQueue[Job | None] = SimpleQueue()
-        self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(_WORKERS)]
+        self._kept: LRUCache[Hashable, Job] = LRUCache(_KEPT_BYTES, lambda job: job.nbytes)
+        self._turns: dict[bool, SimpleQueue[Job | None]] = {
+            is_huge: SimpleQueue() for is_huge in (False, True)
+        }
+        self._workers = [
+            threading.Thread(target=self._work, args=(turns,), daemon=True)
+            for turns in [*self._turns.values()] * _WORKERS
+        ]
         for worker in self._workers:
             worker.start()
 
@@ -88,7 +105,7 @@ class JobStore:
             job = self._wanted[key] = known if known and not known.error else Job(trades, settings)
             job.subscribers += 1
         if job is not known:
-            self._turns.put(job)
+            self._turns[job.is_huge].put(job)
         return job
 
     def release(self, job: Job) -> None:
@@ -96,7 +113,7 @@ class JobStore:
             job.subscribers -= 1
             if job.subscribers == 0 and self._wanted.get(job.key) is job:
                 del self._wanted[job.key]
-                if job.finished and _size(job) <= _KEPT_BYTES:
+                if job.finished and job.nbytes <= _KEPT_BYTES:
                     self._kept[job.key] = job
 
     def close(self) -> None:
@@ -104,17 +121,13 @@ class JobStore:
         with self._lock:
             for job in self._wanted.values():
                 job.subscribers = 0
-        for _ in self._workers:
-            self._turns.put(None)
+        for turns in [*self._turns.values()] * _WORKERS:
+            turns.put(None)
         for worker in self._workers:
             worker.join()
 
-    def _work(self) -> None:
-        while job := self._turns.get():
+    def _work(self, turns: SimpleQueue[Job | None]) -> None:
+        while job := turns.get():
             if job.subscribers > 0 and job.step():
-                self._turns.put(job)
+                self._turns[job.is_huge].put(job)
             del job  # Or the last one would be held while this thread waits.
-
-
-def _size(job: Job) -> int:
-    return _BYTES_PER_JOB + _BYTES_PER_TRADE * len(job.trades)

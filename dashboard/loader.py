@@ -25,7 +25,7 @@ _NAMED = 5
 _log = logging.getLogger(__name__)
 
 
-async def in_thread(work: Callable[[], _Done]) -> _Done:
+async def in_thread(work: Callable[[], _Done], doing: str = "reading") -> _Done:
     """Not a pool's thread, which Ctrl-C would wait for. Any failure is an `InputError`."""
     future: Future[_Done] = Future()
 
@@ -35,10 +35,10 @@ async def in_thread(work: Callable[[], _Done]) -> _Done:
         except (InputError, Cancelled) as error:
             future.set_exception(error)
         except MemoryError:
-            future.set_exception(InputError("there is not enough memory to read this"))
+            future.set_exception(InputError(f"there is not enough memory for {doing} this"))
         except Exception as error:
-            _log.exception("Reading failed")
-            future.set_exception(InputError(f"reading failed ({type(error).__name__}: {error})"))
+            _log.exception("%s failed", doing.capitalize())
+            future.set_exception(InputError(f"{doing} failed ({type(error).__name__}: {error})"))
 
     future.set_running_or_notify_cancel()
     threading.Thread(target=run, daemon=True).start()
@@ -51,8 +51,11 @@ class Loader:
 
     async def open(self, find: Callable[[], Origin], settings: Settings) -> None:
         """Play other trades. `find` runs in the thread too."""
+        await self.open_loaded(lambda: load(find(), settings))
+
+    async def open_loaded(self, make: Callable[[], Loaded]) -> None:
         self._requests = request = self._requests + 1
-        loaded = await in_thread(lambda: load(find(), settings))
+        loaded = await in_thread(make)
         if request != self._requests:
             raise Cancelled
         self.replay.open(loaded)
@@ -78,10 +81,9 @@ class Loader:
 
     async def apply(self, saved: Settings) -> str:
         """Use a file's settings, which may be another day's. Says what did not fit."""
-        drawn = {(candidate.name, candidate.factors) for candidate in PAPER_CANDIDATES}
-        if any((c.name, c.factors) not in drawn for c in saved.candidates):
-            raise InputError("the page compares M1 to M4 only; use tickbayes run for others")
-        return await self._revise(lambda now: _with_saved(now, saved), whole=True)
+        saved, foreign = _drawable(saved, self.replay.settings)
+        said = await self._revise(lambda now: _with_saved(now, saved), whole=True)
+        return " ".join([said, *(f"Left out its {problem}." for problem in foreign)])
 
     async def _revise(
         self, work: Callable[[Loaded], tuple[Loaded, str]], whole: bool = False
@@ -100,6 +102,35 @@ class Loader:
                 loaded = replace(loaded, settings=settings)
             replay.adopt(loaded)
         return said
+
+
+def load_fitting(origin: Origin, settings: Settings, usual: Settings) -> tuple[Loaded, list[str]]:
+    """The `usual` settings stand in for those that do not fit. Says which those were."""
+    settings, problems = _drawable(settings, usual)
+    if not isinstance(origin, Files):
+        settings = settings.replace(source=usual.source, cleaning=usual.cleaning)
+    with suppress(InputError):
+        return load(origin, settings), problems
+    bare, refusals = settings.replace(news=with_items(settings.news, ())), []
+    for parts in ((), ("cleaning",), ("source",), ("source", "cleaning")):
+        instead = {part: getattr(usual, part) for part in parts}
+        try:
+            loaded = load(origin, bare.replace(**instead))
+        except InputError as error:
+            refusals.append(error)
+            continue
+        loaded, lost = _with_fitting_news(loaded, settings.replace(**instead))
+        problems += [f"{' and '.join(parts)}: {error}" for error in refusals[:1]]
+        return loaded, problems + [f"news: {lost.rstrip('.')}"] * bool(lost)
+    raise refusals[0]
+
+
+def _drawable(settings: Settings, usual: Settings) -> tuple[Settings, list[str]]:
+    drawn = {(candidate.name, candidate.factors) for candidate in PAPER_CANDIDATES}
+    if all((c.name, c.factors) in drawn for c in settings.candidates):
+        return settings, []
+    problem = "candidates: the page compares M1 to M4 only; use tickbayes run for others"
+    return settings.replace(candidates=usual.candidates), [problem]
 
 
 def _with_fitting_news(now: Loaded, settings: Settings) -> tuple[Loaded, str]:

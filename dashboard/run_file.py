@@ -2,8 +2,8 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePath
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,11 @@ from tqdm import tqdm
 from ..data import RULES, NewsPeriod, Settings, Tape, read_settings
 from ..filtering import InputError, Plan, Result, Trades, run_in_steps
 from ..filtering.packs import needs_compiling
-from .files import check_csv_name, check_outputs, is_stream, same_file, write_csv, write_text
+from . import exports
+from .files import check_outputs, is_stream, same_file, writing
+from .findings import Findings
 from .run_options import Inputs, Options, load_tape, with_options
-from .saving import saved_settings
+from .tables import check_table_name, write_table
 
 _SHOWN = 20  # News periods.
 
@@ -24,6 +26,12 @@ class Outputs(NamedTuple):
     dropped: Path | None
     figure: Path | None
     settings: Path | None
+    report: Path | None
+    releases: Path | None
+
+
+_OPTIONS = ("--out", "--dropped", "--figure", "--save-settings", "--report", "--releases")
+_SUFFIXES = {"--figure": (".png", ".svg", ".pdf"), "--report": (".html", ".htm")}
 
 
 def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
@@ -38,6 +46,9 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
     _check(outputs, inputs)
     tape, settings = load_tape(inputs, settings, options)
 
+    if outputs.releases and not tape.periods:
+        raise InputError("--releases needs news; mark some with --news or --calendar")
+
     def check_plan(plan: Plan) -> None:
         if repeating and settings.replace(**plan.pinned()) != saved:
             raise InputError(
@@ -47,19 +58,22 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
 
     print(tape.title, *(f"  {line}" for line in _about(tape)), sep="\n", flush=True)
     result = _filter(tape.trades, settings, check_plan)
-    print(f"\n{_report(result)}")
+    findings = Findings(tape, settings, result, bool(inputs.quotes))
+    print(f"\n{_summary(result)}\n\n{result.verdict()}", flush=True)
+    print(*filter(None, [findings.placebo, *result.notes()]), sep="\n")
 
-    if outputs.table:
-        table = result.to_frame()
-        write_csv(table if tape.has_sides else table.assign(side=""), outputs.table)
-    if outputs.dropped:
-        write_csv(_dropped(tape), outputs.dropped)
-    if outputs.settings:
-        write_text(saved_settings(settings, result.plan, bool(inputs.quotes)), outputs.settings)
-    if outputs.figure:
-        from .figure import write_figure  # Matplotlib is slow to import.
-
-        write_figure(tape, result, outputs.figure)
+    writers: tuple[exports.Export, ...] = (
+        exports.export_results,
+        _export_dropped,
+        exports.export_figure,
+        exports.export_settings,
+        exports.export_report,
+        exports.export_releases,
+    )
+    for path, export in zip(outputs, writers, strict=True):
+        if path:
+            with writing(path) as file:
+                export(findings, file, path)
     if any(outputs):
         print("", *(f"Wrote {path}" for path in outputs if path), sep="\n")
 
@@ -77,12 +91,14 @@ def _about_period(period: NewsPeriod) -> str:
     )
 
 
-def _dropped(tape: Tape) -> pd.DataFrame:
+def _export_dropped(findings: Findings, file: BinaryIO, name: PurePath) -> None:
+    tape = findings.tape
     assert tape.report is not None
     time, price, line, rule = tape.report.dropped
     clock = Trades(time, price, {}, tape.trades.zone).clock
     rules = np.array(list(RULES))[rule]
-    return pd.DataFrame({"time": clock, "price": price, "line": line, "rule": rules})
+    table = pd.DataFrame({"time": clock, "price": price, "line": line, "rule": rules})
+    write_table(table, file, name)
 
 
 def _beside(table: Path | None) -> Path | None:
@@ -94,20 +110,13 @@ def _beside(table: Path | None) -> Path | None:
 
 
 def _check(outputs: Outputs, inputs: Inputs) -> None:
-    if outputs.table:
-        check_csv_name(outputs.table)
-    if outputs.dropped:
-        check_csv_name(outputs.dropped, "--dropped")
-    if outputs.figure:
-        from .figure import check_figure_name
-
-        check_figure_name(outputs.figure)
-    roles = {
-        "--out": outputs.table,
-        "--dropped": outputs.dropped,
-        "--figure": outputs.figure,
-        "--save-settings": outputs.settings,
-    }
+    roles: dict[str, Path | None] = dict(zip(_OPTIONS, outputs, strict=True))
+    for option, path in roles.items():
+        if path and option in ("--out", "--dropped", "--releases"):
+            check_table_name(path, option)
+        elif path and (suffixes := _SUFFIXES.get(option)) and path.suffix.lower() not in suffixes:
+            listed = ", ".join(suffixes)
+            raise InputError(f"{option} must end in one of {listed}, not {path.name!r}")
     names = ("the trades", "the --config file", "the quotes", "the calendar")
     check_outputs(roles, dict(zip(names, inputs, strict=True)))
 
@@ -129,11 +138,10 @@ def _filter(trades: Trades, settings: Settings, check_plan: Callable[[Plan], Non
     return result
 
 
-def _report(result: Result) -> str:
+def _summary(result: Result) -> str:
     parts = [
         ["Candidates:", *(f"  {candidate.label}" for candidate in result.candidates)],
         [result.summary().reset_index().to_string(index=False)],
-        [result.verdict(), *result.notes()],
     ]
     if result.plan.choices:
         choices = [f"  {c.key} = {c.text} ({c.reason})" for c in result.plan.choices]

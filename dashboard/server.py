@@ -1,15 +1,20 @@
 """Serve the page."""
 
 import logging
+import secrets
 import socket
 import webbrowser
 from contextlib import suppress
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
+from panel import state
 from panel.io.server import get_server
 from panel.viewable import Viewable
 from tornado.websocket import WebSocketClosedError
 
+from .. import assets
 from ..data import SCENARIOS
 from ..filtering import InputError
 from ..filtering.packs import needs_compiling
@@ -20,12 +25,16 @@ from .origin import FIRST_SCENARIO, scenario_tape
 _LOOPBACK = ("127.0.0.1", "localhost")
 
 
-def serve(port: int, address: str, open_browser: bool, data: Path | None) -> None:
+def serve(
+    port: int, address: str, open_browser: bool, data: Path | None, password: str | None = None
+) -> None:
     """Until interrupted. Port 0 takes any free one."""
     port, is_local = _free_port(address, port), address in _LOOPBACK
-    store = JobStore()
+    login, store = _login(password), JobStore()
     for name in ("asyncio", "bokeh.server.views.ws"):
         logging.getLogger(name).addFilter(_is_worth_logging)
+
+    state.cache["data"] = data
 
     def page() -> Viewable:
         return build_page(store, data)
@@ -37,11 +46,14 @@ def serve(port: int, address: str, open_browser: bool, data: Path | None) -> Non
         title="tickbayes",
         # Others may know this machine by any name. The list is no access control either way.
         websocket_origin=[f"{host}:{port}" for host in _LOOPBACK] if is_local else ["*"],
+        **login,
     )
     url = f"http://{'localhost' if address == '0.0.0.0' else address}:{port}/"
     if needs_compiling():
         print("This is the first start, so the filter is compiling. It takes a few seconds.")
-    if not is_local:
+    if password:
+        print("The page asks for the password in TICKBAYES_PASSWORD.")
+    elif not is_local:
         print(f"Anyone who can reach {address} can use the page and open the files it lists.")
     print(f"tickbayes is at {url} (press Ctrl-C to stop)", flush=True)
     # Every tab opens on this, so it is filtered while the browser starts, and then kept.
@@ -52,6 +64,18 @@ def serve(port: int, address: str, open_browser: bool, data: Path | None) -> Non
     with suppress(KeyboardInterrupt):
         server.io_loop.start()
     store.close()
+
+
+def _login(password: str | None) -> dict[str, Any]:
+    if password is None:
+        return {}
+    if not password or password != password.strip():  # The form's value arrives stripped.
+        raise InputError("TICKBAYES_PASSWORD must not be empty, or start or end with a space")
+    return {
+        "basic_auth": {"viewer": password},  # Panel would take a bare one for a file's name.
+        "cookie_secret": secrets.token_urlsafe(32),
+        "login_template": str(files(assets).joinpath("login.html")),
+    }
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:

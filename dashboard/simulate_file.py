@@ -5,7 +5,8 @@ from typing import Any
 
 from ..data import SCENARIOS, settings_toml
 from ..filtering import InputError
-from .files import check_csv_name, check_outputs, is_stream, write_csv, write_text
+from .files import check_outputs, is_stream, write_text, writing
+from .tables import check_table_name, write_table
 
 
 def simulate_file(name: str, changes: dict[str, Any], out: Path, settings: Path | None) -> None:
@@ -15,11 +16,12 @@ def simulate_file(name: str, changes: dict[str, Any], out: Path, settings: Path 
     if unused := sorted(scenario.unused & set(changes)):
         raise InputError(f"{name} has its own news calendar, so {unused[0]} cannot be changed")
     simulation = scenario.simulation.replace(**changes)
-    check_csv_name(out)
+    check_table_name(out)
     check_outputs({"--out": out, "--save-settings": settings}, {})
 
     tape = scenario.tape(simulation)
-    write_csv(tape.trades.to_frame(), out)
+    with writing(out) as file:
+        write_table(tape.trades.to_frame(), file, out)
     if settings:
         write_text(settings_toml(scenario.settings_for(simulation)), settings)
     if not is_stream(out):

@@ -11,13 +11,13 @@ Indices = NDArray[np.intp]
 _EVERY_TRADE_UP_TO, _BUCKETS = 2500, 900
 
 
-def bucket_edges(positions: Floats, low: float, high: float) -> Indices:
+def bucket_edges(positions: Floats, low: float, high: float, buckets: int = _BUCKETS) -> Indices:
     """Where each bucket of trades starts, and the last ends, for a view from low to high."""
     first = max(0, int(np.searchsorted(positions, low)) - 1)
     stop = min(len(positions), int(np.searchsorted(positions, high, side="right")) + 1)
     if stop - first <= _EVERY_TRADE_UP_TO:
         return np.arange(first, stop + 1)
-    inner = np.searchsorted(positions, np.linspace(low, high, _BUCKETS))
+    inner = np.searchsorted(positions, np.linspace(low, high, buckets))
     return np.unique(np.concatenate([[first], inner, [stop]]))
 
 

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from ..filtering import InputError, ModelSettings
 from ..filtering.schema import Schema
+from .salvage import salvage
 from .session import read_hours
 from .source import Source
 from .unpack import read_bytes
@@ -103,11 +104,20 @@ def read_settings(path: str | Path) -> Settings:
 
 
 def parse_settings(content: bytes, name: str) -> Settings:
+    """Refuses a file with bad values, and names them all."""
+    settings, problems = salvage_settings(content, name)
+    if problems:
+        raise InputError(f"{name}: {'; '.join(problems)}")
+    return settings
+
+
+def salvage_settings(content: bytes, name: str) -> tuple[Settings, list[str]]:
+    """A file's good values, and what is wrong with each of the others."""
     try:
         fields = tomllib.loads(content.decode("utf-8-sig"))
-        _check_version(fields.pop("version", VERSION))
-        return Settings(**fields)
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        check_version(fields.pop("version", VERSION), VERSION, "these settings are")
+        return salvage(Settings, fields)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{name} is not TOML in UTF-8: {error}") from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
@@ -118,11 +128,11 @@ def settings_toml(settings: Settings) -> str:
     return tomli_w.dumps({"version": VERSION, **settings.model_dump(exclude_none=True)})
 
 
-def _check_version(version: object) -> None:
+def check_version(version: object, newest: int, subject: str) -> None:
     if type(version) is not int or version < 1:
-        raise InputError(f"version must be a whole number from 1, not {version!r}")
-    if version > VERSION:
+        raise InputError(f"version must be a whole number from 1, not {version!r:.60}")
+    if version > newest:
         raise InputError(
-            f"these settings are version {version}, and this tickbayes reads up to version "
-            f"{VERSION}; upgrade tickbayes"
+            f"{subject} version {version}, and this tickbayes reads up to version {newest}; "
+            "upgrade tickbayes"
         )

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,7 +7,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from tickbayes.dashboard import cli, files, run_file
+from tickbayes.dashboard import cli, run_file, tables
 from tickbayes.data import SCENARIOS, read_settings, read_trades
 from tickbayes.filtering import InputError
 
@@ -126,6 +127,19 @@ def test_figures(tickbayes, day, kind, start):
     assert Path(f"f.{kind}").read_bytes().startswith(start)
 
 
+def test_parquet_a_report_and_the_releases_with_their_placebo_rank(tickbayes, day):
+    command = "run day.csv --config day.toml --news 9:00"
+    done = tickbayes(f"{command} --out a.parquet --report a.html --releases r.csv")
+    verdict, placebo = re.search(r"\n(.*)\n(Placebo rank: .*)", done.out).groups()
+    assert "Bayes factor" in verdict and len(pd.read_parquet("a.parquet")) == 200
+    assert verdict in Path("a.html").read_text() and placebo in Path("a.html").read_text()
+    assert f" of {pd.read_csv('r.csv')['of'].iloc[-1]} periods" in placebo
+    assert read_settings("a.settings.toml").news.times == ("9:00",)
+
+    pd.read_csv("day.csv").drop(columns="news").to_csv("quiet.csv", index=False)
+    assert "--releases needs news" in tickbayes("run quiet.csv --releases r.csv").status
+
+
 def test_simulate_writes_the_scenario_with_its_changes(tickbayes):
     done = tickbayes("simulate nothing --seed 7 --tick 0.01 --out s.csv.gz --save-settings s.toml")
     assert "simulated from M1" in done.out
@@ -137,7 +151,9 @@ def test_simulate_writes_the_scenario_with_its_changes(tickbayes):
 
 def test_times_with_a_zone_are_written_in_one_format(tmp_path):
     time = pd.to_datetime(["2013-11-03 05:30:00.0Z", "2013-11-03 06:30:00.5Z"])
-    files.write_csv(pd.DataFrame({"time": time.tz_convert("America/New_York")}), tmp_path / "t.csv")
+    frame = pd.DataFrame({"time": time.tz_convert("America/New_York")})
+    with (tmp_path / "t.csv").open("wb") as file:
+        tables.write_table(frame, file, Path("t.csv"))
     written = (tmp_path / "t.csv").read_text().splitlines()
     assert written[1:] == ["2013-11-03 01:30:00.000-04:00", "2013-11-03 01:30:00.500-05:00"]
 
@@ -166,6 +182,8 @@ def test_times_with_a_zone_are_written_in_one_format(tmp_path):
         ("run day.csv --out .", "is a folder"),
         ("run day.csv --out a.xlsx", "writes CSV"),
         ("run day.csv --figure a.bmp", ".png"),
+        ("run day.csv --report a.pdf", ".html"),
+        ("run day.csv --releases a.xlsx", "--releases writes CSV"),
         ("simulate figure-9 --out a.csv", "figure-4.1"),
         ("simulate --model M9 --out a.csv", "model"),
         ("simulate figure-4.2 --news-start 5 --out a.csv", "own news calendar"),
@@ -199,10 +217,23 @@ def test_serve_is_the_default_and_passes_its_options_on(tickbayes, monkeypatch):
 
     monkeypatch.setitem(sys.modules, "tickbayes.dashboard.server", SimpleNamespace(serve=serve))
     assert tickbayes("").status == "Error: the port is busy"
+    monkeypatch.setenv("TICKBAYES_PASSWORD", "owl")
     tickbayes("serve --port 8000 --address localhost --no-browser --data .")
     assert calls == [
-        {"port": 5006, "address": "127.0.0.1", "open_browser": True, "data": None},
-        {"port": 8000, "address": "localhost", "open_browser": False, "data": Path()},
+        {
+            "port": 5006,
+            "address": "127.0.0.1",
+            "open_browser": True,
+            "data": None,
+            "password": None,
+        },
+        {
+            "port": 8000,
+            "address": "localhost",
+            "open_browser": False,
+            "data": Path(),
+            "password": "owl",
+        },
     ]
 
 

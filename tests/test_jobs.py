@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from tickbayes.dashboard import jobs
 from tickbayes.dashboard.jobs import JobStore
 from tickbayes.data import SCENARIOS
-from tickbayes.filtering import Cancelled, compare
+from tickbayes.filtering import Cancelled, Trades, compare
 
 SCENARIO = SCENARIOS["figure-4.1"]
 SETTINGS = SCENARIO.settings.replace(  # Little to integrate and nothing to refine, for speed.
@@ -128,3 +129,34 @@ def test_a_failure_is_reported_and_the_same_run_can_be_tried_again(store, monkey
         failed = done(store.subscribe(TRADES, SETTINGS))
     assert "RuntimeError: out of order" in failed.error
     assert done(store.subscribe(TRADES, SETTINGS)).finished
+
+
+def test_a_short_job_does_not_wait_for_the_long_steps_of_huge_ones(store, monkeypatch):
+    holding, real = threading.Semaphore(0), jobs.run_in_steps
+
+    def run(trades, settings, stopped):
+        if len(trades) > len(TRADES):
+            holding.release()
+            until(stopped)
+            raise Cancelled
+        yield from real(trades, settings, stopped)
+
+    monkeypatch.setattr(jobs, "run_in_steps", run)
+    huge = Trades.from_arrays(np.arange(100_000.0), np.ones(100_000))
+    held = [store.subscribe(huge, SETTINGS.replace(priors={"news": {"high": k}})) for k in (1, 2)]
+    assert all(holding.acquire(timeout=PATIENCE) for _ in held)
+    assert done(store.subscribe(TRADES, SETTINGS)).finished
+    assert not any(job.error for job in held)
+
+
+def test_kept_jobs_are_bounded_by_their_real_size(store, monkeypatch):
+    first = done(store.subscribe(TRADES, SETTINGS))
+    assert first.nbytes > first.best.nbytes + TRADES.price.nbytes + TRADES.time.nbytes
+    monkeypatch.setattr(jobs, "_KEPT_BYTES", 1.5 * first.nbytes)
+    with closing(JobStore()) as small:
+        kept = []
+        for settings in (SETTINGS, OTHER):
+            kept.append(done(small.subscribe(TRADES, settings)))
+            small.release(kept[-1])
+        assert small.subscribe(TRADES, OTHER) is kept[1]
+        assert small.subscribe(TRADES, SETTINGS) is not kept[0]

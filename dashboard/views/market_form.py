@@ -1,17 +1,12 @@
 """The background switch, and what was chosen from the trades, each with its reason."""
 
-from io import StringIO
 from typing import Any
 
 import panel_material_ui as pmui
 
-from ...data.settings import parse_settings
 from ..loader import Loader
-from ..origin import Files
 from ..replay import Replay
-from ..saving import saved_settings
 from .attempt import Attempt
-from .fields import Upload
 from .parts import FIELD, Form, Notes, column
 
 _LABELS = {
@@ -36,7 +31,7 @@ _LABELS = {
 }
 _HINDSIGHT = (
     "Blank fields are chosen from all the trades, later ones included. Type a value to pin it. For "
-    "a replay with no hindsight, save an earlier day's settings and load them here."
+    "a replay with no hindsight, save an earlier day's settings and load them under Share."
 )
 
 
@@ -83,26 +78,10 @@ def market_form(loader: Loader) -> Any:
             )
         others.show(f"{c.key} is {c.text}: {c.reason}." for c in choices.values())
 
-    def pinned_settings() -> StringIO:
-        # Not `replay.plan`, which may still be that of the settings before.
-        answers, origin = replay.answers, replay.loaded.origin
-        had_quotes = isinstance(origin, Files) and origin.quotes is not None
-        plan = answers.result.plan if answers else None
-        return StringIO(saved_settings(replay.settings, plan, had_quotes))
-
-    def load(content: bytes, name: str) -> None:
-        attempt.start(lambda _: loader.apply(parse_settings(content, name)))
-
     form = Form(fields.values(), read, write)
     form.follow(replay, "settings", "plan")
-    look: dict[str, Any] = FIELD | {"variant": "outlined"}
-    save = pmui.FileDownload(
-        callback=pinned_settings, filename="settings.toml", label="Save settings", **look
-    )
     return column(
         Notes(_HINDSIGHT).pane,
-        save,
-        Upload("Load settings", 1, load).with_messages(),
         attempt.layout,
         form.problem.pane,
         *fields.values(),

@@ -1,0 +1,45 @@
+"""Open the link that a tab came by."""
+
+from pathlib import Path
+from typing import Any
+
+import panel as pn
+
+from ....filtering import InputError
+from ...link import Opened, is_link, read_link
+from ...origin import Loaded
+from ..attempt import Attempt
+from ..tab import Tab
+
+
+def follow_link(tab: Tab, data: Path | None) -> None:
+    document: Any = pn.state.curdoc
+    query = document.session_context.request.uri.partition("?")[2]
+    if not is_link(query):
+        return
+    replay, attempt, found = tab.replay, Attempt(None), list[Opened]()
+
+    def read() -> Loaded:
+        try:
+            found.append(read_link(query, data))
+        except InputError as error:  # Also a question, which the link should have answered.
+            raise InputError(f"this link cannot be opened: {error}") from None
+        return found[0].loaded
+
+    async def restore(_: Any) -> None:
+        try:
+            await tab.loader.open_loaded(read)
+        finally:
+            replay.playhead.playing = True
+            replay.param.watch(lambda _: attempt.clear(), "opened")
+        _, place, problems = found.pop()
+        replay.param.update(axis=place.axis, against=place.against or replay.against)
+        if place.trade:
+            replay.playhead.playing = False
+            replay.playhead.seek(place.trade)
+        if problems:
+            raise InputError(f"the link is open, but these were left out: {'; '.join(problems)}")
+
+    replay.playhead.playing = False  # Or the first scenario would play meanwhile.
+    tab.above.insert(0, attempt.layout)
+    pn.state.onload(lambda: attempt.start(restore, "Opening the link…"))
