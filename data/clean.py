@@ -1,12 +1,14 @@
 """Drop the prints that are not the market's, after Barndorff-Nielsen et al. (2009)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Indices, Mask, tick_of
-from .outliers import strays, wrong_unit
+from .outliers import off_the_quote, strays, wrong_unit
+from .quotes import prevailing
 from .report import RULES, Dropped
 from .rows import Rows
 from .session import Hours, outside_hours, read_hours
@@ -35,18 +37,37 @@ def clean(rows: Rows, cleaning: Cleaning, news: Sequence[int], break_length: int
     hours, outside, extended = _session(rows, cleaning.session, news)
     drop("session", outside)
     drop("conditions", rows.irregular)
-    for rule, find in (("wrong_units", wrong_unit), ("outliers", strays)):
+
+    def judge(rule: str, find: Callable[[Indices | slice], Mask]) -> None:
         judged = (verdicts == _KEPT) & (rows.price > 0)
         if getattr(cleaning, rule) and judged.any():
             part, found = _places(judged), np.zeros(len(judged), bool)
-            price = rows.price[part]
-            found[part] = find(rows.time[part], price, tick_of(price), break_length)
+            found[part] = find(part)
             drop(rule, found)
+
+    def in_wrong_unit(part: Indices | slice) -> Mask:
+        price = rows.price[part]
+        return wrong_unit(rows.time[part], price, tick_of(price), break_length)
+
+    judge("wrong_units", in_wrong_unit)
+    judge("outliers", partial(_outliers, rows, cleaning.stale_seconds, break_length))
 
     gone = np.flatnonzero(verdicts != _KEPT)
     time = rows.time[gone].view("datetime64[ns]")
     dropped = Dropped(time, rows.price[gone], rows.line[gone], verdicts[gone])
     return Cleaned(_places(verdicts == _KEPT), dropped, hours, extended)
+
+
+def _outliers(rows: Rows, stale_seconds: float, break_length: int, part: Indices | slice) -> Mask:
+    price, quotes = rows.price[part], rows.quotes
+    tick = tick_of(price)
+    found = strays(rows.time[part], price, tick, break_length)
+    if quotes is None or not len(quotes.time):
+        return found
+    prints = np.arange(len(rows.time))[part]
+    return found | off_the_quote(
+        price, tick, lambda places: prevailing(rows, quotes, prints[places], stale_seconds)
+    )
 
 
 def _session(

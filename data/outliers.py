@@ -1,9 +1,10 @@
 """Prints that cannot be the market's price: runs in another unit, and strays.
 
-Both rules ask for a way out *and* a way back, so a move that lasts is never an outlier. Prices are
+The rules ask for a way out *and* a way back, so a move that lasts is never an outlier. Prices are
 above zero. Whole arrays only find the few large steps, and the judging is done on those.
 """
 
+from collections.abc import Callable
 from itertools import pairwise
 from math import log, log10, sqrt
 
@@ -26,7 +27,10 @@ _LEAST_TICKS, _LEAST_SHARE = 10, 0.001  # No stray is nearer, in ticks or as a s
 _LOCAL = 8  # The limit where the market is rough, in steps nearby (their upper quartile).
 _JUMPS = 2.5  # The limit where the price jumps, in one of the file's largest jumps.
 _ONE_SIDED = 4  # How much further a stray must lie at an end, where no way back can be seen.
+_QUOTE_TICKS = 3.5  # A print that is nearer its quote is no stray, however tight the quote.
 _CHUNK = 50_000
+
+QuoteAt = Callable[[Indices], tuple[Floats, Floats]]  # Some prints' bids and asks.
 
 
 def wrong_unit(time: Nanoseconds, price: Floats, tick: float, break_length: int) -> Mask:
@@ -88,6 +92,27 @@ def strays(time: Nanoseconds, price: Floats, tick: float, break_length: int) -> 
     own = own[~(found[own] | found[own - 1]) & (time[own] - time[own - 1] <= break_length)]
     jumps = _jump_limit(price, own)
     return _beyond(time, price, steps, jumps) & found if jumps > least else found
+
+
+def off_the_quote(price: Floats, tick: float, quote_at: QuoteAt) -> Mask:
+    """Prints well outside their quote, while the prices before and after bear the quote out."""
+    found = np.zeros(len(price), bool)
+    if len(price) <= _SIDE:
+        return found
+    least = max(_QUOTE_TICKS * tick, _LEAST_SHARE * float(np.median(sample(price))))
+    steps = np.flatnonzero(np.abs(np.diff(price, prepend=price[0])) > least)
+    places = np.unique((steps[:, None] + np.arange(_FEW)).clip(max=len(price) - 1))
+    if not len(places):
+        return found
+    bid, ask = quote_at(places)
+    spread = np.maximum(ask - bid, tick)
+    is_far = np.maximum(price[places] - ask, bid - price[places]) > np.maximum(spread, least)
+    sides = (_around(price, places, first, first + _SIDE) for first in (-_SIDE, 1))
+    levels = np.median(list(sides), axis=2)
+    is_borne_out = ((levels >= bid - spread) & (levels <= ask + spread)).all(axis=0)
+    found[places] = is_far & is_borne_out & (bid <= ask)
+    found[-_FEW:] = False  # No way back can be seen.
+    return found
 
 
 def _beyond(time: Nanoseconds, price: Floats, steps: Indices, least: float) -> Mask:

@@ -19,6 +19,7 @@ from tickbayes.data import (
     read_trades,
     simulate,
 )
+from tickbayes.data.rows import Quotes
 from tickbayes.filtering import InputError
 
 NEW_YORK = ZoneInfo("America/New_York")
@@ -213,3 +214,11 @@ def test_extended_hours_are_kept_where_news_falls():
 def test_bad_hours_get_a_message(text):
     with pytest.raises(InputError, match=r"cleaning.session.*09:30-16:00"):
         Settings(cleaning={"session": text})
+    price = np.tile([10.00, 10.01], 100)
+    price[50] = 10.07
+    price[120:] += 0.07
+    rows = rows_of(price)
+    bid = np.where(np.arange(200) < 140, 10.00, 10.07)
+    quoted = replace(rows, quotes=Quotes(rows.time, bid, bid + 0.01))
+    assert make_tape(quoted).report.dropped.line.tolist() == [rows.line[50]]
+    assert not len(make_tape(rows).report.dropped.line)

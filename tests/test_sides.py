@@ -102,7 +102,8 @@ def test_quotes_by_venue_one_sided_withdrawn_crossed_and_stale(seed):
     columns = np.sort(random.integers(20, 700, 300)), *levels, random.integers(0, 3, 300)
     quotes = list(zip(*columns, strict=True))
     expected = slow_lee_ready(list(zip(when, price, strict=True)), quotes)
-    tape = tape_of(when, price / 100, [(t, bid / 100, ask / 100, v) for t, bid, ask, v in quotes])
+    in_dollars = [(t, bid / 100, ask / 100, v) for t, bid, ask, v in quotes]
+    tape = tape_of(when, price / 100, in_dollars, {"outliers": False})  # They ignore the quotes.
     assert (2 * tape.trades.factors["side"] - 1 == expected)[expected != 0].all()
     assert min(tape.report.sides["quotes"], tape.report.sides["tick"]) > 40
 
