@@ -35,6 +35,7 @@ export function render({model, el}) {
   const status = element("span", "status", heading)
   const bar = element("progress", "bar", heading)
   const verdict = element("p", "verdict", root)
+  const placebo = element("p", "placebo", root)
   const caveat = element("p", "caveat", root)
   const legend = element("div", "legend", root)
   bar.setAttribute("aria-label", "Progress of the filter")
@@ -47,6 +48,8 @@ export function render({model, el}) {
     bar.hidden = state.progress == null
     bar.value = state.progress ?? 0
     verdict.textContent = state.verdict
+    placebo.textContent = state.placebo ?? ""
+    placebo.hidden = state.placebo == null
     caveat.textContent = state.caveat
     legend.replaceChildren()
     for (const entry of state.legend ?? []) {

@@ -22,6 +22,15 @@ class Answers:
         """How many trades are ready."""
         return len(self.result.trades)
 
+    @property
+    def is_finished(self) -> bool:
+        return self.result.accuracy is not None
+
+    def own_result(self) -> Result:
+        """The result with just these candidates and weights. It may copy the curves."""
+        is_same = self.candidates == self.result.candidates
+        return self.result if is_same else self.result.among(self.candidates)
+
     def continues(self, earlier: "Answers | None") -> bool:
         """Whether these are the same curves, perhaps longer."""
         return (

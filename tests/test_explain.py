@@ -204,3 +204,7 @@ def test_refusals(result):
     lone = compare(TRADES[:50], ModelSettings(candidates=[M1]))
     assert explain.pairwise_factors(lone).empty and explain.influential_trades(lone).empty
     assert explain.prior_sensitivity(lone).empty and explain.releases(lone, []).empty
+
+
+def test_a_uniform_prior_is_drawn_flat_to_its_ends(result):
+    assert_allclose(explain.posteriors(result).densities("news")["prior"], 1 / 5, rtol=1e-3)

@@ -28,7 +28,7 @@ class ReadoutText(JSComponent):
     frame = param.Integer(1)
 
     _esm = asset("readout.js")
-    _stylesheets = [STYLE]  # noqa: RUF012
+    _stylesheets = [STYLE, asset("explain.css")]  # noqa: RUF012
 
 
 class Readout:
@@ -43,6 +43,8 @@ class Readout:
         self._mend.on_click(lambda _: replay.undo() if replay.can_undo else replay.retry())
         self.above = column(self._failure.pane, self._mend, self._text)
         self.below = self._notes.pane
+        # The sentence under the verdict. With None, no room is kept for one.
+        self.placebo: Callable[[], str | None] = lambda: None
 
     @property
     def is_behind(self) -> bool:
@@ -60,6 +62,7 @@ class Readout:
             "status": status,
             "progress": progress,
             "verdict": verdict,
+            "placebo": self.placebo(),
             "caveat": " ".join(self._caveats(answers)),
             "legend": self._legend(chances),
             "position": position,  # Any move is a frame, even if no word changes.
@@ -93,7 +96,7 @@ class Readout:
                 **self._styles[candidate.name]._asdict(),
                 "dash": bool(self._styles[candidate.name].dash),
                 "label": candidate.label,
-                "chance": _percent(chances[candidate.name]) if chances else "",
+                "chance": percent(chances[candidate.name]) if chances else "",
             }
             for candidate in self._replay.settings.candidates
         ]
@@ -115,6 +118,6 @@ def _about_zone(tape: Tape) -> str:
     return f"Time zone: {tape.trades.zone or ('none' if tape.simulated else 'unknown')}"
 
 
-def _percent(chance: float) -> str:
+def percent(chance: float) -> str:
     """Never rounded to a certainty."""
     return "<0.1%" if chance < 0.001 else ">99.9%" if chance > 0.999 else f"{chance:.1%}"

@@ -128,4 +128,5 @@ def _density(marginal: Marginal, at: Floats) -> Floats:
     if len(marginal.values) == 1:
         return np.zeros(len(at))
     widths = marginal.widths if marginal.widths.all() else np.gradient(marginal.values)
-    return np.interp(at, marginal.values, marginal.mass / widths, left=0, right=0)
+    low, high = marginal.values[[0, -1]] + np.array([-0.5, 0.5]) * marginal.widths[[0, -1]]
+    return np.interp(at, marginal.values, marginal.mass / widths) * ((low <= at) & (at <= high))

@@ -1,0 +1,85 @@
+"""What a sheet is about: one tab's result, at one trade, with that tab's choices."""
+
+import weakref
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from ....data import Settings, Tape
+from ....filtering import PAPER_CANDIDATES, Result
+from ....filtering.settings import Factor
+from ...analyses import Analyses, Outcome
+from ...answers import Answers
+from ...palette import CurveStyle, curve_style
+from ..parts import sentence
+from .blocks import Block, text
+
+# For the whole server. Sheets have a thread of their own, so that long studies never hold them up.
+_STUDIES = Analyses(threads=2, kept_bytes=40_000_000)
+SHEETS = Analyses(threads=1, kept_bytes=20_000_000)
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    answers: Answers
+    tape: Tape
+    settings: Settings
+
+    @cached_property
+    def result(self) -> Result:
+        """For a worker: it may take a while."""
+        return self.answers.own_result()
+
+    @cached_property
+    def key(self) -> Hashable:
+        """The same for all tabs that would be shown the same, and keeps no result alive."""
+        tape, news = self.tape, self.settings.news
+        about = tape.periods, tape.truth, tape.dated, tape.has_sides, news.minutes, news.trades
+        return weakref.ref(self.answers.result), self.answers.candidates, about
+
+    def study(self, work: Callable[..., Any], *arguments: Hashable) -> Outcome:
+        """What `work(run, *arguments, stopped)` has given so far. It waits for the whole run."""
+        if not self.answers.is_finished:
+            return Outcome()
+        key = self.key, work, arguments
+        return _STUDIES.ask(key, lambda stopped: work(self, *arguments, stopped))
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    run: Run
+    trade: int
+    has_ended: bool = False  # Whether the playhead has been at the last trade.
+    constant: Mapping[Factor, str] = field(default_factory=dict)  # Untestable factors, and why.
+    choices: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def checkpoint(self) -> str:
+        """Names the trade of a kept posterior, which may be a little before the playhead."""
+        is_last = self.trade == len(self.run.tape.trades)
+        return f"trade {self.trade:,}" + " (the latest checkpoint)" * (not is_last)
+
+    def chosen(self, name: str, options: Collection[str]) -> str:
+        """The user's choice while it is on offer, or else the first option."""
+        return wish if (wish := self.choices.get(name, "")) in options else next(iter(options))
+
+
+class Topic(NamedTuple):
+    """One tab. `sheet` runs on a worker, and gets the moment and the outcome of each study."""
+
+    sheet: Callable[..., list[Block]]
+    studies: Callable[[Moment], Sequence[Outcome]] = lambda _: ()
+    # The playhead; the same if paused; the last kept posterior; or the furthest trade played.
+    follows: Literal["playhead", "pause", "posterior", "furthest"] = "playhead"
+
+
+def awaited(study: Outcome, what: str) -> Block:
+    """Stands in for a study that has no value."""
+    return text(sentence(study.error), "problem") if study.error else text(f"Working out {what}…")
+
+
+def candidate_style(name: str) -> CurveStyle:
+    """As in the top plot, but finer."""
+    style = curve_style([candidate.name for candidate in PAPER_CANDIDATES].index(name))
+    return style._replace(width=style.width / 2 + 0.5)
