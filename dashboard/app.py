@@ -83,7 +83,7 @@ def build_page(store: JobStore, data: Path | None) -> pmui.Page:
     }
     accordions = _accordions(replay, file_sections, sections)
     sidebar[:] = [source.layout, *accordions, background_switch(replay)]
-    _run_frames(replay, readout, views)
+    _run_frames(tab)
     readout.on_first_width(lambda width: width < _ROOMY and page.param.update(sidebar_open=False))
     # As it comes, this follows a flag of the whole process, so every tab's events wake all tabs.
     with edit_constant(page), edit_readonly(page):
@@ -122,13 +122,18 @@ def _sections(builders: _Builders) -> pmui.Accordion:
     return accordion
 
 
-def _run_frames(replay: Replay, readout: Readout, views: list[Callable[[], None]]) -> None:
+def _run_frames(tab: Tab) -> None:
+    replay, readout = tab.replay, tab.readout
     document: Any = pn.state.curdoc
     last = monotonic()
 
     def draw() -> None:
-        for refresh in views:
+        for refresh in tab.views:
             refresh()
+
+    def leave() -> None:
+        for let_go in (replay.leave, *tab.leaving):
+            let_go()
 
     def frame() -> None:
         nonlocal last
@@ -136,7 +141,7 @@ def _run_frames(replay: Replay, readout: Readout, views: list[Callable[[], None]
         elapsed, last = min(now - last, _LONGEST_STEP), now
         # A closed tab's session lingers for half a minute, but its connection goes at once.
         if document.session_context.session.connection_count == 0:
-            replay.leave()
+            leave()
             return
         replay.tick(elapsed)
         if not readout.is_behind:
@@ -145,4 +150,4 @@ def _run_frames(replay: Replay, readout: Readout, views: list[Callable[[], None]
     draw()
     # Panel loses changes that are made before the page has loaded.
     pn.state.onload(lambda: document.add_periodic_callback(frame, _FRAME_MS))
-    document.on_session_destroyed(lambda _: replay.leave())
+    document.on_session_destroyed(lambda _: leave())

@@ -18,23 +18,25 @@ from ..data import (
     Question,
     Rows,
     Settings,
+    Simulation,
     Tape,
     TradeFile,
     make_tape,
     mark_news,
     read_rows,
+    simulate,
 )
 from ..data.trade_file import Contents
 from ..filtering import InputError, Trades
 from ..filtering.schema import Schema
 from . import mystery
+from .lessons import LESSONS
 from .marks import Mark, marks_of
 from .timeline import Timeline
 
 FIRST_SCENARIO = "figure-4.1"
 _KEPT_TRADES, _TRADES_PER_TAPE = 2_000_000, 10_000  # Each counts for some, however short.
 _Named = TypeVar("_Named")
-_LESSON_SCENARIOS = {"reading": SCENARIOS[FIRST_SCENARIO]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,13 +104,24 @@ def from_recipe(recipe: object) -> tuple[Tape, Settings]:
             tape = _shared({"mystery": number, "revealed": True}, shown)
         return tape, mystery.SETTINGS
     if asked.lesson is not None:
-        scenario = _named("lesson", asked.lesson, _LESSON_SCENARIOS)
+        scenario = _named("lesson", asked.lesson, LESSONS).scenario
         return _shared({"lesson": asked.lesson}, scenario.tape), scenario.settings
     scenario = _named("scenario", str(asked.scenario), SCENARIOS)
     simulation, usual = scenario.simulation.replace(**asked.simulation), scenario.simulation
     changes = {name: value for name, value in simulation if value != getattr(usual, name)}
     tidy = {"scenario": asked.scenario} | ({"simulation": changes} if changes else {})
     return _shared(tidy, lambda: scenario.tape(simulation)), scenario.settings_for(simulation)
+
+
+def drawer_of(loaded: Loaded) -> Callable[[Simulation], Tape]:
+    """What drew these simulated trades from their truth."""
+    match loaded.recipe:
+        case {"scenario": key}:
+            return SCENARIOS[key].draw
+        case {"lesson": key}:
+            return LESSONS[key].scenario.draw
+        case _:
+            return simulate
 
 
 def _named(kind: str, key: str, known: Mapping[str, _Named]) -> _Named:

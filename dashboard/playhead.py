@@ -55,8 +55,14 @@ class Playhead(param.Parameterized):
             self.seek(1)
         self.playing = not self.playing
 
-    def advance(self, elapsed: float, ready: int) -> None:
+    def change_speed(self, steps: int) -> None:
+        """To a faster or slower one of the same kind, if there is any."""
+        alike = [speed for speed in SPEEDS if speed.real_time == self.speed.real_time]
+        self.speed = alike[min(max(alike.index(self.speed) + steps, 0), len(alike) - 1)]
+
+    def advance(self, elapsed: float, ready: int, pause_at: int | None = None) -> None:
         """Move on by so many seconds of the viewer's time, but not past the `ready` trades."""
+        ready = min(ready, pause_at or ready)
         if self.playing and self.position < ready:
             self._owed += elapsed * self.speed.rate
             here = self.position
@@ -67,7 +73,7 @@ class Playhead(param.Parameterized):
             else:
                 there, owed = here + int(self._owed), self._owed % 1
             self.position, self._owed = min(there, ready), owed if there < ready else 0.0
-        if self.position == self.length:
+        if self.position in (self.length, pause_at):
             self.playing = False
 
     @param.depends("speed", watch=True)

@@ -28,6 +28,7 @@ class Replay(param.Parameterized):
     opened = param.Integer(0, doc="How many times other trades have been opened.")
     shows_dropped = param.Boolean(False, doc="Whether the price plot has the dropped prints.")
     marking = param.Boolean(False, doc="Whether a drag on a plot marks news, and does not zoom.")
+    pauses_before_news = param.Boolean(False)
 
     def __init__(self, store: JobStore, loaded: Loaded) -> None:
         super().__init__()
@@ -88,7 +89,8 @@ class Replay(param.Parameterized):
         job = self._job or self._subscribe(self.tape, self.settings)
         if job.best and job.best.plan is not self.plan:
             self.plan = job.best.plan
-        self.playhead.advance(elapsed, len(job.best.trades) if job.best else 0)
+        pause_at = self.next_news if self.pauses_before_news else None
+        self.playhead.advance(elapsed, len(job.best.trades) if job.best else 0, pause_at)
 
     def leave(self) -> None:
         """Let go of the job. The next `tick` asks for it again."""
@@ -127,6 +129,9 @@ class Replay(param.Parameterized):
             period.first for period in self.tape.periods if period.first > self.playhead.position
         )
         return min(later, default=None)
+
+    def to_next_news(self) -> None:
+        self.playhead.seek(self.next_news or self.playhead.position)
 
     def _leave_ghost(self) -> None:
         if old := self.answers:

@@ -12,9 +12,10 @@ from ...filtering.result import bayes_factor_name
 from ...filtering.verdict import DECISIVE, STRONG
 from ..palette import DROPPED_COLOR, CurveStyle
 
-_GREY, _VALUE = "#8a8f98", "#2f7ed8"
+GREY, _VALUE = "#8a8f98", "#2f7ed8"
 _LEFT_BORDER = 72  # The same for all, so that their plotting areas line up.
 _TOP, _LABEL_HEIGHT = 1.03, 0.09  # On the scale of probabilities.
+_CHANCES = "Posterior probability"
 _LN10 = np.log(10)
 _FACTOR_TICKS = {
     "20": np.log(STRONG),
@@ -60,23 +61,30 @@ def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: A
         ]
         return ghosts + [Line(f"{prefix}_{n}", sources.lines, style) for n, style in styles.items()]
 
-    chances = _figure(curves("probability"), "Posterior probability", sources, x_range)
+    chances = _figure(curves("probability"), _CHANCES, sources, x_range)
     chances.y_range = models.Range1d(start=-0.03, end=_TOP)
     chances.yaxis.formatter = models.NumeralTickFormatter(format="0%")
     _hover(chances, sources, 0.5)
-    chances.yaxis.ticker = models.FixedTicker(ticks=np.linspace(0, 1, 6))
+    chances.yaxis.ticker = models.FixedTicker(ticks=[k / 5 for k in range(6)])
     chances.ygrid.ticker = chances.yaxis[0].ticker
-    font = {"text_color": _GREY, "text_font_size": "11px", "text_baseline": "middle"}
+    font = {"text_color": GREY, "text_baseline": "middle"}
     chances.text(
-        "x", "y", "text", source=sources.labels, x_offset=3, text_font_style="bold", **font
+        "x",
+        "y",
+        "text",
+        source=sources.labels,
+        x_offset=3,
+        text_font_style="bold",
+        name="labels",
+        **font,
     )
 
     value = Line("value", sources.lines, CurveStyle(_VALUE, 1.2, ()))
     prices = _figure([value], "Price", sources, x_range)
     prices.varea("x", "low", "high", source=sources.lines, color=_VALUE, alpha=0.25)
-    prices.scatter("x", "price", source=sources.lines, color=_GREY, size=3.5, line_color=None)
+    prices.scatter("x", "price", source=sources.lines, color=GREY, size=3.5, line_color=None)
     prices.renderers = prices.renderers[1:] + prices.renderers[:1]  # The value goes on top.
-    prices.scatter("x", "price", source=sources.playhead, color=_GREY, size=5)
+    prices.scatter("x", "price", source=sources.playhead, color=GREY, size=5)
     prices.yaxis.formatter = models.BasicTickFormatter(use_scientific=False)
     prices.yaxis.ticker.desired_num_ticks = 4
     dropped = prices.scatter(
@@ -99,7 +107,9 @@ def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: A
     _hover(factors, sources, 0)
 
     chances.xaxis.visible = prices.xaxis.visible = False
-    return [chances, prices, factors]
+    figures = [chances, prices, factors]
+    magnify(figures, 1)
+    return figures
 
 
 def hover_over(figures: Sequence[Any], names: Sequence[str], against: str) -> None:
@@ -119,6 +129,23 @@ def place_labels(chances: Any, source: models.ColumnDataSource, labels: Mapping[
     rows = np.array(labels["row"], int)
     source.data = {**labels, "y": _TOP + _LABEL_HEIGHT * (rows + 0.5)}
     chances.y_range.end = _TOP + _LABEL_HEIGHT * (rows.max(initial=-1) + 1)
+
+
+def size_text(figure: Any, scale: float, tick_pixels: int = 12) -> None:
+    """At a scale of 1 it suits a desk."""
+    figure.axis.axis_label_text_font_size = f"{round(13 * scale)}px"
+    figure.axis.major_label_text_font_size = f"{round(tick_pixels * scale)}px"
+    figure.title.text_font_size = f"{round(13 * scale)}px"
+
+
+def magnify(figures: Sequence[Any], scale: float) -> None:
+    chances, _, factors = figures
+    for figure in figures:
+        size_text(figure, scale)
+        figure.min_border_left = round(_LEFT_BORDER * scale)
+    factors.yaxis.major_label_text_font_size = f"{round(10 * scale)}px"
+    chances.select_one({"name": "labels"}).glyph.text_font_size = f"{round(11 * scale)}px"
+    chances.yaxis.axis_label = "Probability" if scale > 1 else _CHANCES
 
 
 def drag_marks(figures: Sequence[Any], marks: bool) -> None:
@@ -162,7 +189,7 @@ def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -
     # The outline keeps a few minutes of news in sight among months of trades.
     shading = {"color": "color", "fill_alpha": 0.28, "line_alpha": 0.55, "line_width": 2}
     figure.vstrip(x0="left", x1="right", source=sources.news, level="underlay", **shading)
-    figure.vspan(x="x", source=sources.playhead, line_color=_GREY, line_alpha=0.8)
+    figure.vspan(x="x", source=sources.playhead, line_color=GREY, line_alpha=0.8)
     zoom = models.WheelZoomTool(dimensions="width", modifiers={"ctrl": True}, maintain_focus=False)
     box = models.BoxZoomTool(dimensions="width")
     mark = models.BoxSelectTool(dimensions="width", renderers=[])
@@ -192,10 +219,9 @@ def _mark_factor_axis(figure: Any) -> None:
         labels |= {height: text, -height: text.replace("e", "e-") if "e" in text else f"1/{text}"}
     figure.yaxis.ticker = models.FixedTicker(ticks=sorted(labels))
     figure.yaxis.major_label_overrides = labels
-    figure.yaxis.major_label_text_font_size = "10px"
     figure.yaxis.major_label_policy = models.NoOverlap(min_distance=-5)  # Boxes have slack.
     figure.ygrid.visible = False
     marks = squeeze(np.log([STRONG, DECISIVE]))
-    figure.hspan(y=[*marks, *-marks], line_color=_GREY, line_dash=[2, 3], level="underlay")
+    figure.hspan(y=[*marks, *-marks], line_color=GREY, line_dash=[2, 3], level="underlay")
     figure.scatter(x=0, y=[-marks[1], 1.2 * marks[1]], alpha=0)  # Keeps them in view.
-    figure.hspan(y=[0], line_color=_GREY, line_alpha=0.5, level="underlay")
+    figure.hspan(y=[0], line_color=GREY, line_alpha=0.5, level="underlay")

@@ -15,13 +15,14 @@ from ..palette import CurveStyle
 from ..replay import Replay
 from ..thinning import Indices, bucket_edges, thin
 from .feed import Feed
-from .figures import Sources, build_figures, drag_marks, hover_over, place_labels, squeeze
+from .figures import Sources, build_figures, drag_marks, hover_over, magnify, place_labels, squeeze
 
 # Shares of the window's height, and the fewest pixels.
 _HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
 _HEIGHTS_WITH_DROPPED = ((0.36, 170), (0.33, 160), (0.31, 175))
 _LEAST_PIXELS, _USUAL_PIXELS = 200, 900
-_ABOVE = 330  # Pixels that the header, verdict and transport take.
+# What the header, verdict and transport take, and any lesson. The browser sets the variables.
+_ABOVE = "150px - 180px * var(--type, 1) - var(--card, 0px)"
 
 
 class Plots:
@@ -56,6 +57,7 @@ class Plots:
             figure.on_event(events.SelectionGeometry, self._dragged)
             figure.on_event(events.DoubleTap, lambda _: self.show_all())
         self._drawn: dict[str, Any] = {}
+        self.type_scale = 1.0
         self._edges = np.zeros(1, np.intp)
         self._whole, self.is_zoomed = (0.0, 1.0), False
         # Gets the first and last trade, from 0, of a drag that marks news.
@@ -70,7 +72,9 @@ class Plots:
         shows_dropped = replay.shows_dropped and replay.tape.report is not None
         if self._differs(heights=shows_dropped):
             self._share_height(_HEIGHTS_WITH_DROPPED if shows_dropped else _HEIGHTS)
-        pixels = self._pixels
+        if self._differs(type_scale=self.type_scale):
+            magnify(self._figures, self.type_scale)
+        pixels = round(self._pixels / self.type_scale)  # Larger labels have less room.
         if self._differs(overlays=(replay.tape, self._drawn["view"], shows_dropped, pixels)):
             self._draw_overlays(self._drawn["view"][0], self._drawn["view"][1], pixels)
         if self._differs(marking=replay.marking):
@@ -149,7 +153,7 @@ class Plots:
 
     def _share_height(self, heights: tuple[tuple[float, int], ...]) -> None:
         for figure, (share, least) in zip(self._figures, heights, strict=True):
-            height = f"max({least}px, (100vh - {_ABOVE}px) * {share})"
+            height = f"max({least}px, (100vh - {_ABOVE}) * {share})"
             figure.stylesheets = [
                 f":host {{ height: {height} !important; flex: none !important; }}"
             ]

@@ -11,7 +11,7 @@ from ...data import SCENARIOS, Settings, Tape, TradeFile
 from ..folder import Folder
 from ..loader import Loader
 from ..marks import with_items
-from ..origin import FIRST_SCENARIO, Files, Origin, scenario_tape
+from ..origin import FIRST_SCENARIO, Files, Origin, from_recipe, scenario_tape
 from .attempt import Attempt, edit
 from .fetch_form import FetchForm
 from .fields import UPLOAD_MEGABYTES, Finder, Upload
@@ -20,7 +20,7 @@ from .picks_form import picks_form
 from .question_form import Replies
 from .simulation_form import SimulationForm
 
-_BROUGHT, _IN_FOLDER = "brought", "file:"
+_BROUGHT, _TAUGHT, _IN_FOLDER = "brought", "taught", "file:"
 _FORMATS = "Your vendor's CSV, Excel or Parquet, zipped or not."
 _NEXT = "Next, say when news came, under Mark news."
 
@@ -42,8 +42,9 @@ class SourceForm:
         self._simulation = SimulationForm(self._simulate)
         self._fetch = FetchForm(self._fetched)
         self._picks = column()
-        self._replay.param.watch(lambda _: self._describe(), "tape")
-        self._describe()
+        self._recipe: dict[str, Any] | None = None
+        self._replay.param.watch(lambda _: self._follow(), "tape")
+        self._follow()
         self.layout = column(
             self._choice,
             self._picks,
@@ -86,10 +87,11 @@ class SourceForm:
         self._start_file(_BROUGHT, lambda: path, path.name)
 
     def _simulate(self, changes: dict[str, Any]) -> None:
-        scenario, settings = SCENARIOS[self._open], self._replay.settings
+        settings, earlier = self._replay.settings, (self._recipe or {}).get("simulation", {})
+        recipe = {"scenario": self._open, "simulation": earlier | changes}
 
         def draw() -> Tape:
-            return scenario.tape(scenario.simulation.replace(**changes))
+            return from_recipe(recipe)[0]
 
         # Marked news may not fall among the new trades.
         self._start(self._open, draw, settings.replace(news=with_items(settings.news, ())))
@@ -117,13 +119,29 @@ class SourceForm:
         if isinstance(origin, Files):
             if not self._picks.objects:  # Made when first needed, to keep the page light.
                 self._picks.append(picks_form(self._loader))
+            self._stop.visible = False
             if key == _BROUGHT:
-                self._brought, self._stop.visible = origin, False
-                others = {t: k for t, k in self._choice.options.items() if k != _BROUGHT}
-                options = others | {f"{tape.title} (opened)": _BROUGHT}
-                self._choice.param.update(options=options, value=key)
-        self._simulation.show(tape.truth if key == "your-own" else None)
+                self._brought = origin
+            self._select({f"{tape.title} (opened)": key} if key == _BROUGHT else {})
         self._describe()
+
+    def _follow(self) -> None:
+        """Simulated trades may also be opened from elsewhere: by a link, a lesson or a mystery."""
+        tape, recipe = self._replay.tape, self._replay.loaded.recipe
+        if recipe != self._recipe:
+            self._recipe = recipe
+            if recipe:
+                self._open = recipe.get("scenario", _TAUGHT)
+                self._select({tape.title: _TAUGHT} if self._open == _TAUGHT else {})
+            is_own = recipe and (self._open == "your-own" or "simulation" in recipe)
+            self._simulation.show(tape.truth if is_own else None)
+        self._describe()
+
+    def _select(self, added: dict[str, str]) -> None:
+        """Show the open source. A lesson or mystery is listed only while it is open."""
+        gone = (_TAUGHT, *added.values())
+        others = {title: key for title, key in self._choice.options.items() if key not in gone}
+        self._choice.param.update(options=others | added, value=self._open)
 
     def _cancel(self) -> None:
         self._loader.cancel()
@@ -140,5 +158,7 @@ class SourceForm:
             read, *details = tape.report.sentences()  # The details are under "Cleaning and sides".
             others = tape.notes[1 + len(details) :]
             self._about.show([" ".join([read, *others]), *[_NEXT] * (not tape.periods)])
-        elif scenario:
+        elif scenario and (self._open == "your-own" or "simulation" not in (self._recipe or {})):
             self._about.show([scenario.description, *tape.notes[1:]])
+        else:
+            self._about.show(tape.notes)

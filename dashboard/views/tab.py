@@ -1,7 +1,7 @@
 """One browser tab's parts, for the features that add themselves to its page."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import panel as pn
 import panel_material_ui as pmui
@@ -27,3 +27,5 @@ class Tab:
     below: pn.Column  # Under the plots.
     sections: dict[str, Callable[[], object]]  # The sidebar's, each built when first opened.
     views: list[Callable[[], None]]  # Each is called at every frame.
+    # Each is called once the tab has lost its connection, perhaps more than once.
+    leaving: list[Callable[[], None]] = field(default_factory=list)

@@ -33,7 +33,7 @@ class Transport:
         self._scrubber.on_msg(lambda event: playhead.seek(int(event.data)))
         self._play = pmui.Button(label="Pause", icon="pause", width=96, **_SMALL)
         self._play.on_click(lambda _: playhead.toggle())
-        self._news = _button("Go to the next news", "campaign", self._to_news)
+        self._news = _button("Go to the next news", "campaign", replay.to_next_news)
         self._all = _button("Show all trades", "zoom_out_map", plots.show_all)
 
         self._time = pmui.TextInput(label="Go to time", placeholder="14:00", width=150, **_SMALL)
@@ -78,6 +78,10 @@ class Transport:
         self._news.disabled = replay.next_news is None
         self._all.disabled = not self._plots.is_zoomed
 
+    def simplify(self, simple: bool) -> None:
+        """Leave only what a presenter needs, on one line."""
+        self._time.visible = self._axis.visible = not simple
+
     def _read(self, _: Any) -> None:
         self._replay.playhead.speed, self._replay.axis = self._speed.value, self._axis.value
 
@@ -87,9 +91,6 @@ class Transport:
     def _restart(self) -> None:
         self._replay.playhead.seek(1)
         self._replay.playhead.playing = True
-
-    def _to_news(self) -> None:
-        self._replay.playhead.seek(self._replay.next_news or self._replay.playhead.position)
 
     def _to_time(self, _: Any) -> None:
         with self._problem.catching():

@@ -1,0 +1,92 @@
+"""Run a simulation again with other seeds, to see how much of its curves is luck.
+
+Only one seed is with the job store at a time, so a repeat takes no more turns than any other job.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from ..data import News, Simulation, Tape, mark_news, simulate
+from ..filtering import InputError, Trades
+from ..filtering.priors import Floats
+from .answers import Answers
+from .jobs import Job, JobStore
+from .origin import Loaded, drawer_of
+
+SEEDS = 100
+MOST_TRADES = 30_000  # Each seed is drawn between two frames, so it must be quick.
+_POINTS = 200
+_KEPT_TRADES = 1_000_000
+
+
+class Repeats:
+    """It moves on only when ticked, so a tab that has gone starts nothing more."""
+
+    def __init__(self, store: JobStore, loaded: Loaded, seeds: int = SEEDS) -> None:
+        truth, count = loaded.tape.truth, len(loaded.tape.trades)
+        if truth is None:
+            raise InputError(
+                "reveal the mystery first"
+                if loaded.tape.simulated
+                else "only simulated trades can be repeated"
+            )
+        if count > MOST_TRADES:
+            raise InputError(f"at most {MOST_TRADES:,} trades can be repeated, not {count:,}")
+        self._store, self._truth, self._draw = store, truth, drawer_of(loaded)
+        self._job: Job | None = None
+        self.settings, self.seeds, self.is_running = loaded.settings, seeds, True
+        # Evenly spread, and on both sides of each edge of news, where the curves turn.
+        edges = [(period.first, period.last + 1) for period in loaded.tape.periods]
+        numbers = np.append(np.linspace(1, count, _POINTS), edges)
+        self.trades = np.unique(numbers.clip(1).round().astype(np.intp))  # Numbered from 1.
+        # If not, each seed has its news at other trades.
+        self.has_fixed_news = self._draw is simulate and loaded.settings.news.is_empty
+        self.paths: list[Floats] = []  # For each seed, probabilities by (trade, candidate).
+        self.failures: list[str] = []
+
+    def tick(self) -> None:
+        if (job := self._job) and (job.finished or job.error):
+            if job.finished and job.best:
+                self.paths.append(self._path(Answers(job.best, self.settings.candidates)))
+            else:
+                self.failures.append(str(job.error))
+            self._release()
+        done = len(self.paths) + len(self.failures)
+        self.is_running = self.is_running and done < self.seeds
+        if self.is_running and self._job is None:
+            simulation = self._truth.replace(seed=self._truth.seed + 1 + done)
+            marks = self.settings.news, self.settings.market.break_minutes
+            try:
+                trades = _drawn(self._draw, simulation, *marks)
+                self._job = self._store.subscribe(trades, self.settings)
+            except InputError as error:
+                self.failures.append(str(error))
+
+    def cancel(self) -> None:
+        """The paths so far are kept."""
+        self.is_running = False
+        self._release()
+
+    @property
+    def wins(self) -> list[int]:
+        """For each candidate, with how many seeds it leads at the end. A tie counts for all."""
+        ends = np.reshape([path[-1] for path in self.paths], (-1, len(self.settings.candidates)))
+        return np.isclose(ends, ends.max(axis=1, keepdims=True)).sum(axis=0).tolist()
+
+    def _path(self, answers: Answers) -> Floats:
+        return answers.curves(self.trades - 1).probability(answers.candidates)
+
+    def _release(self) -> None:
+        if self._job:
+            self._store.release(self._job)
+        self._job = None
+
+
+@cached(LRUCache(_KEPT_TRADES, getsizeof=lambda trades: len(trades) + 1000))
+def _drawn(
+    draw: Callable[[Simulation], Tape], simulation: Simulation, news: News, break_minutes: float
+) -> Trades:
+    """The same object for all tabs, so that a class shares the jobs."""
+    return mark_news(draw(simulation), news, break_minutes).trades
