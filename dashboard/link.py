@@ -5,7 +5,7 @@ As in ?v=1&scenario=figure-4.1&trade=1050&priors.news.high=2. A value is JSON, o
 
 import json
 import threading
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ from .origin import FIRST_SCENARIO, Files, Loaded, from_recipe, load
 VERSION = 1
 MOST_CHARACTERS = 8000  # Proxies refuse much more.
 _RECIPE = ("scenario", "lesson", "mystery", "revealed", "simulation")
-_OWN = ("v", "trade", "axis", "against", "file", "quotes", *_RECIPE, *Settings.model_fields)
+_OWN = ("v", "trade", "against", "file", "quotes", *_RECIPE, *Settings.model_fields)
 _DEEPEST = 3
 # A class that follows one link to a file shares its trades, and so its job.
 _opened: WeakValueDictionary[Hashable, Loaded] = WeakValueDictionary()
@@ -34,7 +34,6 @@ class Place(NamedTuple):
     """What a viewer is looking at. Blank is the default."""
 
     trade: int | None = None
-    axis: str = "trade"
     against: str = ""
 
 
@@ -59,13 +58,17 @@ def write_link(loaded: Loaded, place: Place, data: Path | None) -> str:
         *_changes(place._asdict(), Place()._asdict()),
         *_changes(loaded.settings.model_dump(mode="json"), usual.model_dump(mode="json")),
     ]
-    query = urlencode([(key, _written(value)) for key, value in pairs], safe=":,/")
+    query = as_query({key: [_written(value)] for key, value in pairs})
     if len(query) > MOST_CHARACTERS:
         raise InputError(
             f"these settings need a link of {len(query):,} characters, and the most is "
             f"{MOST_CHARACTERS:,}; send the saved settings instead"
         )
     return query
+
+
+def as_query(arguments: Mapping[str, Sequence[str | bytes]]) -> str:
+    return urlencode(arguments, doseq=True, safe=":,/")
 
 
 def is_link(query: str) -> bool:
@@ -111,7 +114,6 @@ def _place(asked: Mapping[str, Any], loaded: Loaded) -> tuple[Place, list[str]]:
     count, names = len(loaded.tape.trades), [c.name for c in loaded.settings.candidates]
     allowed = {
         "trade": (range(1, count + 1), f"from 1 to {count:,}"),
-        "axis": (("trade", "clock"), "trade or clock"),
         "against": (names, f"one of {', '.join(names)}"),
     }
     good, bad = {}, []

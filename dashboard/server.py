@@ -1,5 +1,6 @@
 """Serve the page."""
 
+import gc
 import logging
 import secrets
 import socket
@@ -8,10 +9,13 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
+from bokeh.server.session import ServerSession
 from panel import state
 from panel.io.server import get_server
 from panel.viewable import Viewable
+from tornado.ioloop import PeriodicCallback
 from tornado.websocket import WebSocketClosedError
 
 from .. import assets
@@ -23,6 +27,9 @@ from .jobs import JobStore
 from .origin import FIRST_SCENARIO, scenario_tape
 
 _LOOPBACK = ("127.0.0.1", "localhost")
+# A class's pages are built one by one, so the first may wait long for its browser to connect.
+_JOINING_MS, _RECONNECTING_MS, _SWEEP_MS = 120_000, 15_000, 3000
+_NEW_OBJECTS = 50_000  # Between collections of garbage, which stall every tab. The default is 700.
 
 
 def serve(
@@ -36,7 +43,11 @@ def serve(
 
     state.cache["data"] = data
 
+    joined: WeakSet[ServerSession] = WeakSet()
+
     def page() -> Viewable:
+        document: Any = state.curdoc
+        state.onload(lambda: joined.add(document.session_context.session))
         return build_page(store, data)
 
     server = get_server(
@@ -46,6 +57,8 @@ def serve(
         title="tickbayes",
         # Others may know this machine by any name. The list is no access control either way.
         websocket_origin=[f"{host}:{port}" for host in _LOOPBACK] if is_local else ["*"],
+        unused_session_lifetime_milliseconds=_JOINING_MS,
+        check_unused_sessions_milliseconds=_SWEEP_MS,
         **login,
     )
     url = f"http://{'localhost' if address == '0.0.0.0' else address}:{port}/"
@@ -58,12 +71,26 @@ def serve(
     print(f"tickbayes is at {url} (press Ctrl-C to stop)", flush=True)
     # Every tab opens on this, so it is filtered while the browser starts, and then kept.
     store.subscribe(scenario_tape(FIRST_SCENARIO).trades, SCENARIOS[FIRST_SCENARIO].settings)
+    gc.freeze()  # The libraries' objects need not be searched again.
+    gc.set_threshold(_NEW_OBJECTS)
     server.start()
+    sweep = PeriodicCallback(lambda: _expire_closed(joined), _SWEEP_MS)
+    server.io_loop.add_callback(sweep.start)
+    # If a tab were the first to start this timer of Panel's, it would stay in memory for ever.
+    server.io_loop.add_callback(state._schedule_busy_cleanup)
     if open_browser:
         server.io_loop.run_in_executor(None, webbrowser.open, url)
     with suppress(KeyboardInterrupt):
         server.io_loop.start()
     store.close()
+
+
+def _expire_closed(joined: WeakSet[ServerSession]) -> None:
+    for session in list(joined):
+        is_overdue = session.milliseconds_since_last_unsubscribe > _RECONNECTING_MS
+        if session.connection_count == 0 and is_overdue:
+            session.request_expiration()
+            joined.discard(session)
 
 
 def _login(password: str | None) -> dict[str, Any]:

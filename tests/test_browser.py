@@ -130,13 +130,14 @@ def test_a_file_from_the_folder_with_news_background_and_settings(tab):
     tab.press("Mark news")
     tab.type("Add news at", SHORT.decode().splitlines()[50].split(",")[0])
     expect(tab.legend).to_contain_text("Marked news")
-    tab.press("Market and settings")
+    tab.press("Share")
     with tab.page.expect_download() as download:
         tab.press("Save settings")
     background.check()
     tab.upload("settings.toml", download.value.path().read_bytes(), "Load settings")
     tab.says("Loaded, with its news")
     expect(background).not_to_be_checked()
+    tab.press("Market and settings")
     expect(tab.field("Tick (price units)")).not_to_have_value("")
 
 

@@ -23,7 +23,7 @@ def test_a_link_downloads_and_settings(tab, url, tmp_path):
     tab.refuses("priors.rho")
     tab.press("Copy a link")
     query = "v=1&file=short.csv&trade=70&priors.news.high=2.0&news.times=%5B%2209:00%22%5D"
-    expect(tab.field("Link")).to_have_value(f"{url}?{query}")
+    expect(tab.page.get_by_role("textbox", name="Link")).to_have_value(f"{url}?{query}")
 
     (tmp_path / "short.csv").write_bytes(SHORT)
     options = "run short.csv --news 09:00 --config c.toml --out a.csv --report a.html"

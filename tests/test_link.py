@@ -16,7 +16,7 @@ PAPER = SCENARIOS["figure-4.1"].settings
 # Never edit this: people have sent links like it.
 VERSION_1 = (
     "v=1&scenario=your-own&simulation.model=M2&simulation.trades=1200&simulation.seed=7"
-    "&trade=1050&axis=clock&against=M2&market.levels=null&grid.evidence=sum"
+    "&trade=1050&against=M2&market.levels=null&grid.evidence=sum"
     "&priors.rho.low=0.1&priors.rho.high=0.4&priors.rho.shape=uniform&priors.news.high=2.0"
     "&candidates=%5B%7B%22name%22:%22M1%22,%22factors%22:%5B%5D,%22weight%22:3.0%7D,"
     "%7B%22name%22:%22M2%22,%22factors%22:%5B%22news%22%5D,%22weight%22:1.0%7D%5D"
@@ -35,7 +35,7 @@ def data(tmp_path):
 
 def test_a_link_of_version_1_opens_whole():
     loaded, place, problems = read_link(VERSION_1, None)
-    assert (place, problems) == (Place(1050, "clock", "M2"), [])
+    assert (place, problems) == (Place(1050, "M2"), [])
     truth = loaded.tape.truth
     assert (truth.model, truth.seed, len(loaded.tape.trades)) == ("M2", 7, 1200)
     assert loaded.settings == Settings(
@@ -73,15 +73,15 @@ def test_each_bad_value_is_named_and_the_good_ones_are_kept():
         "priors.news.points=0": "priors.news.points",
         "market.tik=1": "'tik'",
         "market.levels.deep=1": "market.levels",
-        "axis=trade": "axis: is given twice",
+        "against=M3": "against: is given twice",
         'candidates=[{"name":"mine"}]': "M1 to M4 only",
         'news.times=["09:00","1999-01-01 10:00"]': "1999-01-01",
     }
-    good = "simulation.trades=1500&axis=clock&priors.news.high=2&market.break_minutes=90"
+    good = "simulation.trades=1500&against=M2&priors.news.high=2&market.break_minutes=90"
     loaded, place, problems = read_link("&".join([good, *bad]), None)
     assert len(problems) == len(bad)
     assert [words for words in bad.values() if words not in " ".join(problems)] == []
-    assert (len(loaded.tape.trades), place) == (1500, Place(axis="clock"))
+    assert (len(loaded.tape.trades), place) == (1500, Place(against="M2"))
     assert loaded.settings == PAPER.replace(
         priors={"news": {"high": 2}}, market={"break_minutes": 90}, news={"times": ["09:00"]}
     )

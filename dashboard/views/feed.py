@@ -25,7 +25,11 @@ class Feed:
     def show(self, edges: Indices, position: int, rows: Rows) -> None:
         """Show the buckets that end by `position`. `rows` gives the data between some edges."""
         count = max(0, int(np.searchsorted(edges, position, side="right")) - 1)
-        if self._stale or count < self._sent:
+        if not self._stale and 0 < self._sent - count < count:
+            # A small step back cuts rows off, as working out a million trades again is slow.
+            surplus = len(rows(edges[count : self._sent + 1])["x"])
+            self.source.data = {name: old[:-surplus] for name, old in self.source.data.items()}
+        elif self._stale or count < self._sent:
             if count or self._sent:
                 self.source.data = self._typed(rows(edges[: count + 1])) if count else self._empty()
         elif count > self._sent:

@@ -6,15 +6,14 @@ from typing import Any
 import panel as pn
 
 from ....filtering import InputError
-from ...link import Opened, is_link, read_link
+from ...link import Opened, as_query, is_link, read_link
 from ...origin import Loaded
 from ..attempt import Attempt
 from ..tab import Tab
 
 
 def follow_link(tab: Tab, data: Path | None) -> None:
-    document: Any = pn.state.curdoc
-    query = document.session_context.request.uri.partition("?")[2]
+    query = as_query(pn.state.session_args)
     if not is_link(query):
         return
     replay, attempt, found = tab.replay, Attempt(None), list[Opened]()
@@ -33,7 +32,7 @@ def follow_link(tab: Tab, data: Path | None) -> None:
             replay.playhead.playing = True
             replay.param.watch(lambda _: attempt.clear(), "opened")
         _, place, problems = found.pop()
-        replay.param.update(axis=place.axis, against=place.against or replay.against)
+        replay.against = place.against or replay.against
         if place.trade:
             replay.playhead.playing = False
             replay.playhead.seek(place.trade)
