@@ -7,6 +7,7 @@ import pandas as pd
 from ..data import Tape
 from ..data.settings import Event, News
 from ..filtering import Result, explain
+from ..filtering.verdict import format_factor
 
 
 def release_table(
@@ -14,7 +15,8 @@ def release_table(
 ) -> pd.DataFrame:
     """`explain.releases` for a finished run, after `name`, `time`, `actual` and `forecast`."""
     periods = tape.periods
-    table = explain.releases(result, periods, None if news.trades else news.minutes, stopped)
+    bounds = [(period.first, period.last) for period in periods]
+    table = explain.releases(result, bounds, None if news.trades else news.minutes, stopped)
     about = {
         "name": [period.kind if period.events else period.label for period in periods],
         "time": tape.trades.clock[[period.first for period in periods]],
@@ -34,7 +36,7 @@ def placebo_sentence(table: pd.DataFrame, trade: int | None = None) -> str:
     over = releases_by(table, trade)
     if over.empty:
         return ""
-    name, rank, count = (over[column].iloc[-1] for column in ("name", "rank", "of"))
+    name, rank, count, log_factor = over[["name", "rank", "of", "log_factor"]].iloc[-1]
     if count == 1:
         words = f"{name} has no placebo rank, as its day has no other period of that length."
     else:
@@ -42,6 +44,8 @@ def placebo_sentence(table: pd.DataFrame, trade: int | None = None) -> str:
             f"Placebo rank: {name} is {placebo_rank(rank, count)} periods of that length in its "
             f"day, so {_rivals(rank - 1)} more like news."
         )
+    if log_factor < 0:  # Or coming first on a calm day would read as an effect.
+        words += f" Its own Bayes factor, {format_factor(log_factor)}, is against an effect."
     ranks = over["rank"].to_numpy()[over["of"].to_numpy() > 1]
     if len(ranks) > 1:
         words += f" Of {len(ranks):,} ranked releases, {(ranks == 1).sum():,} came first."

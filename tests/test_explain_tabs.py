@@ -127,6 +127,8 @@ def test_a_release_shows_once_played_stays_on_going_back_and_exports_safely(stor
     (row,) = pd.read_csv(io.StringIO(sheet["download"]["content"])).to_dict("records")
     assert (row["name"], row["actual"], row["forecast"]) == ("'=1+1", "0.4%", "0.2%")
     assert (row["trade"], row["trades"], row["rank"]) == (151, 30, 1)
+    viewer.replay.open(viewer.replay.loaded)
+    assert "Releases" not in viewer.look("Releases", 5)
 
 
 def test_sensitivity_dashes_estimates_and_sets_sums_beside_the_integral(viewer):
@@ -186,13 +188,15 @@ def test_tabs_share_a_study_which_keeps_no_result_alive():
 
 def test_placebo_ranks_in_words():
     ranks = [placebo_rank(rank, 200) for rank in (1, 2, 3, 4, 11, 22, 113)]
-    assert [rank.split()[0] for rank in ranks] == "1st 2nd 3rd 4th 11th 22nd 113th".split()  # noqa: SIM905
-    rows = [("CPI", 10, 5, 2, 78), ("Speech", 30, 5, 1, 78), ("All day", 50, 5, 1, 1)]
-    table = pd.DataFrame(rows, columns=["name", "trade", "trades", "rank", "of"])
+    assert " ".join(rank.split()[0] for rank in ranks) == "1st 2nd 3rd 4th 11th 22nd 113th"
+    rows = [("CPI", 10, 5, 2, 78, 4.0), ("Speech", 30, 5, 1, 78, -1), ("All day", 50, 5, 1, 1, 2)]
+    table = pd.DataFrame(rows, columns=["name", "trade", "trades", "rank", "of", "log_factor"])
     assert placebo_sentence(table, 13) == ""
     assert placebo_sentence(table, 14) == (
         "Placebo rank: CPI is 2nd of 78 periods of that length in its day, "
         "so 1 unmarked one looks more like news."
     )
-    assert placebo_sentence(table, 34).endswith("Of 2 ranked releases, 1 came first.")
+    assert placebo_sentence(table, 34).endswith(
+        "0.368, is against an effect. Of 2 ranked releases, 1 came first."
+    )
     assert placebo_sentence(table).startswith("All day has no placebo rank")

@@ -19,7 +19,7 @@ _FRAMES_IN_FLIGHT = 2
 _MOST_KINDS = 5
 _KEY = (
     "Grey dots: prices. Blue: the filtered value ± 2 sd. Dotted: Bayes factors of 20 (strong) "
-    "and 150 (decisive). Drag across a plot to zoom; double-click to see all."
+    "and 150 (decisive). Drag to zoom; double-click to see all. Tables and checks are below."
 )
 
 

@@ -33,7 +33,7 @@ class Follower:
         self.title = ""  # Of the open tab.
         self.blocks: list[Block] = []
         self._choices: dict[str, dict[str, str]] = {title: {} for title in TOPICS}
-        self._opened, self._furthest = replay.opened, 1
+        self._played, self._furthest = (replay.opened, replay.timeline), 1
         # One at a time, so that a slow sheet is finished though the playhead has moved on.
         self._asked: tuple[Hashable, Work] | None = None
         self._shown: Hashable = None
@@ -50,8 +50,8 @@ class Follower:
 
     def refresh(self) -> None:
         replay, playhead = self._replay, self._replay.playhead
-        if replay.opened != self._opened:
-            self._opened, self._furthest = replay.opened, 1
+        if (played := (replay.opened, replay.timeline)) != self._played:  # Other trades.
+            self._played, self._furthest = played, 1
             self._choices["Tables"] = {}
         self._furthest = max(self._furthest, playhead.position)
         if replay.tape is not self._tape:

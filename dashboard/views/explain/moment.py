@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 
 from ....data import Settings, Tape
 from ....filtering import PAPER_CANDIDATES, Result
-from ....filtering.settings import Factor
 from ...analyses import Analyses, Outcome
 from ...answers import Answers
 from ...palette import CurveStyle, curve_style
@@ -51,7 +50,7 @@ class Moment:
     run: Run
     trade: int
     has_ended: bool = False  # Whether the playhead has been at the last trade.
-    constant: Mapping[Factor, str] = field(default_factory=dict)  # Untestable factors, and why.
+    constant: Mapping[Any, str] = field(default_factory=dict)  # Untestable factors, and why.
     choices: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -57,7 +57,9 @@ def _release_rows(moment: Moment, releases: Outcome) -> list[Block]:
         "Forecast": [row["forecast"] for row in rows],
         "Trades": [f"{row['trades']:,}" for row in rows],
         "Price move": [_move(row["move"]) for row in rows],
-        "Volatility (90%)": ["{multiple:.2f}× ({low:.2f} to {high:.2f})".format(**r) for r in rows],
+        "Volatility (90%)": [
+            f"{row['multiple']:.2f}× ({row['low']:.2f} to {row['high']:.2f})" for row in rows
+        ],
         "ln B": [f"{row['log_factor']:.2f}" for row in rows],
         "B": [format_factor(row["log_factor"]) for row in rows],
         "Placebo rank": [placebo_rank(row["rank"], row["of"]) or "–" for row in rows],

@@ -9,7 +9,7 @@ from .moment import Moment, Topic
 
 _HOW_TO_READ = (
     "Multiply each candidate's probability by the chance that it gave this price, then divide by "
-    "the sum. A candidate gains when it expected the price more than the others did."
+    "the sum. A candidate gains (▲) when it expected the price more than the others did."
 )
 WHILE_PLAYING = [
     *section("Bayes' rule, one trade at a time", _HOW_TO_READ),
@@ -36,11 +36,11 @@ def sheet(moment: Moment) -> list[Block]:
     total = np.logaddexp.reduce(product)
     steps = np.column_stack([before, log_chance, product, product - total])
     rows = [
-        (candidate.label, *map(_chance, logs), _change(logs[-1] - logs[0]))
+        (candidate.name, *map(_chance, logs), _change(logs[-1] - logs[0]))
         for candidate, logs in zip(result.candidates, steps, strict=True)
     ]
     rows.append(("Sum", _chance(0), "", _chance(total), _chance(0), ""))
-    header = ["Candidate", "Before", "× chance of this price", "= product", "÷ sum = after", ""]
+    header = ["", "Before", "× chance of this price", "= product", "÷ sum = after", ""]
     return [*blocks, table("Bayes' rule", header, rows, words=[5])]
 
 
@@ -69,7 +69,7 @@ def _chance(log_chance: float) -> str:
 
 
 def _change(log_ratio: float) -> str:
-    return "" if abs(log_ratio) < 5e-5 else "▲ gains" if log_ratio > 0 else "▼ loses"
+    return "" if abs(log_ratio) < 5e-5 else "▲" if log_ratio > 0 else "▼"
 
 
 RULE = Topic(sheet, follows="pause")
