@@ -85,7 +85,7 @@ LESSONS: dict[str, Lesson] = {
         "M1, by setting their effects to zero. Who leads at the end?",
         ("M4, the most flexible", "All four tie", "M1, the simplest"),
         "M1, the simplest",
-        "Press Play, and watch the Bayes factors in the bottom plot until the end.",
+        "Press Play, and watch M1's curve until the end: before, during and after the news.",
         "A model is scored by its average prediction over its prior, not by its best fit. M2 to "
         "M4 bet on effects that did not come, and M4 pays twice. The razor is slow, though: a "
         "tiny effect is never ruled out, so evidence for nothing grows only as √trades.",
@@ -101,7 +101,7 @@ LESSONS: dict[str, Lesson] = {
         "Move the slider to the right, until the leader changes.",
         "The trades are the same, and so is the best estimate of the effect. But a prior ten "
         "times as wide puts a tenth of the weight near that estimate, so the Bayes factor falls "
-        "about tenfold. A vague prior is not neutral: it predicts huge effects. Always report it.",
+        "about tenfold. A vague prior is not neutral: it predicts huge effects.",
         _leads("M1"),
         Dial(
             "News adds at most",

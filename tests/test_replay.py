@@ -51,6 +51,24 @@ def test_slow_play_adds_up_parts_of_a_trade(playhead):
     assert playhead.position == 3
 
 
+def test_speed_keys_keep_to_their_kind_of_speed(playhead):
+    playhead.speed = Speed(1, real_time=True)
+    playhead.change_speed(-1)
+    assert playhead.speed == Speed(1, real_time=True)
+    playhead.change_speed(1)
+    assert playhead.speed == Speed(10, real_time=True)
+
+
+@pytest.mark.parametrize("speed", [Speed(100_000), Speed(36_000, real_time=True)])
+def test_it_can_pause_before_news_and_then_go_on(replay, speed):
+    replay.pauses_before_news, replay.playhead.speed = True, speed
+    replay.tick(1)
+    assert (replay.playhead.position, replay.playhead.playing) == (150, False)
+    replay.playhead.toggle()
+    replay.tick(1)
+    assert replay.playhead.position == 300
+
+
 def test_real_time_follows_the_clock(playhead):
     playhead.speed = Speed(10, real_time=True)
     for _ in range(7):

@@ -82,8 +82,10 @@ class Plots:
         names = [candidate.name for candidate in replay.settings.candidates]
         if self._differs(hovered=(names, replay.against)):
             hover_over(self._figures, names, replay.against)
+        factor = "Factor" if self.type_scale > 1 else "Bayes factor"  # Large type needs the room.
+        if self._differs(factor_label=(label := f"{factor} to {replay.against}")):
+            self._figures[-1].yaxis.axis_label = label
         if self._differs(against=replay.against):
-            self._figures[-1].yaxis.axis_label = f"Bayes factor to {replay.against}"
             self._invalidate()
         if not (answers and answers.continues(self._drawn.get("answers"))):
             self._lines.invalidate()

@@ -20,7 +20,8 @@ from .picks_form import picks_form
 from .question_form import Replies
 from .simulation_form import SimulationForm
 
-_BROUGHT, _TAUGHT, _IN_FOLDER = "brought", "taught", "file:"
+# Each is followed by a name, since the list redraws its label only for a new key.
+_BROUGHT, _TAUGHT, _IN_FOLDER = "brought:", "taught:", "file:"
 _FORMATS = "Your vendor's CSV, Excel or Parquet, zipped or not."
 _NEXT = "Next, say when news came, under Mark news."
 
@@ -74,7 +75,7 @@ class SourceForm:
                 self._cancel()
         elif key in SCENARIOS:
             self._start(key, lambda: scenario_tape(key), SCENARIOS[key].settings)
-        elif key == _BROUGHT and brought:
+        elif key.startswith(_BROUGHT) and brought:
             self._start(key, lambda: brought)
         elif folder:
             name = key.removeprefix(_IN_FOLDER)
@@ -120,9 +121,9 @@ class SourceForm:
             if not self._picks.objects:  # Made when first needed, to keep the page light.
                 self._picks.append(picks_form(self._loader))
             self._stop.visible = False
-            if key == _BROUGHT:
-                self._brought = origin
-            self._select({f"{tape.title} (opened)": key} if key == _BROUGHT else {})
+            if key.startswith(_BROUGHT):
+                self._brought, self._open = origin, _BROUGHT + tape.title
+            self._select(f"{tape.title} (opened)")
         self._describe()
 
     def _follow(self) -> None:
@@ -131,17 +132,19 @@ class SourceForm:
         if recipe != self._recipe:
             self._recipe = recipe
             if recipe:
-                self._open = recipe.get("scenario", _TAUGHT)
-                self._select({tape.title: _TAUGHT} if self._open == _TAUGHT else {})
+                self._open = recipe.get("scenario", _TAUGHT + tape.title)
+                self._select(tape.title)
             is_own = recipe and (self._open == "your-own" or "simulation" in recipe)
             self._simulation.show(tape.truth if is_own else None)
         self._describe()
 
-    def _select(self, added: dict[str, str]) -> None:
+    def _select(self, label: str) -> None:
         """Show the open source. A lesson or mystery is listed only while it is open."""
-        gone = (_TAUGHT, *added.values())
-        others = {title: key for title, key in self._choice.options.items() if key not in gone}
-        self._choice.param.update(options=others | added, value=self._open)
+        gone = (_TAUGHT, _BROUGHT) if self._open.startswith(_BROUGHT) else _TAUGHT
+        options = {t: key for t, key in self._choice.options.items() if not key.startswith(gone)}
+        if self._open not in options.values():
+            options[label] = self._open
+        self._choice.param.update(options=options, value=self._open)
 
     def _cancel(self) -> None:
         self._loader.cancel()

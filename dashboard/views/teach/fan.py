@@ -14,7 +14,9 @@ from ..figures import GREY, size_text
 from ..parts import Notes, button, column, row, sentence
 from ..tab import Tab
 
+_HEIGHT = 180
 _COLORS = {each.name: curve_style(k).color for k, each in enumerate(PAPER_CANDIDATES)}
+_SIDE_BY_SIDE = {"display": "grid", "grid-template-columns": "repeat(auto-fit, minmax(170px, 1fr))"}
 
 
 class Fan:
@@ -35,9 +37,9 @@ class Fan:
         self._status = Notes()
         look = {"variant": "text", "sizing_mode": "fixed", "width": 140, "margin": 0}
         self._button = button("Stop repeating", self._pressed, **look)
-        share = {"flex": "1 1 150px", "min-width": "0"}
-        panes = [pn.pane.Bokeh(figure, styles=share, margin=0) for figure in self._figures]
-        self.layout.objects = [row(self._status.pane, self._button), pn.FlexBox(*panes)]
+        plots = column(*(pn.pane.Bokeh(figure, margin=0) for figure in self._figures))
+        plots.styles = _SIDE_BY_SIDE
+        self.layout.objects = [row(self._status.pane, self._button), plots]
 
     def close(self) -> None:
         self._stop()
@@ -61,7 +63,7 @@ class Fan:
             self._scale = scale
             for figure in self._figures:
                 size_text(figure, scale, tick_pixels=10)
-                figure.height = round(150 * scale)
+                figure.height = round(_HEIGHT * scale)
         self._status.show([self._about(repeats)])
         self._button.label = "Stop repeating" if repeats.is_running else "Close the fan"
 
@@ -79,18 +81,21 @@ class Fan:
     def _figure(self, name: str) -> Any:
         tape = self._tab.replay.tape
         figure: Any = plotting.figure(title=name, tools="", toolbar_location=None)
-        figure.update(sizing_mode="stretch_width", width=None, height=150, min_border_right=16)
+        figure.update(sizing_mode="stretch_width", width=None, height=_HEIGHT, min_border_right=16)
         figure.x_range = models.Range1d(start=0, end=len(tape.trades))
         figure.y_range = models.Range1d(start=-0.03, end=1.03)
         figure.xaxis.ticker.desired_num_ticks = 3
         figure.xaxis.formatter = models.NumeralTickFormatter(format="0,0")
         figure.yaxis.ticker = [0, 0.5, 1]
         figure.yaxis.formatter = models.NumeralTickFormatter(format="0%")
-        figure.grid.visible, figure.axis.minor_tick_line_color = False, None
+        figure.xgrid.visible, figure.axis.minor_tick_line_color = False, None
+        figure.xaxis.major_label_policy = models.NoOverlap()
         if self._repeats and self._repeats.has_fixed_news:
             strips = news_strips(tape.periods, np.arange(1.0, len(tape.trades) + 1))
             figure.vstrip(x0=strips["left"], x1=strips["right"], color=GREY, alpha=0.25)
-        figure.multi_line("x", name, source=self._paths, color=_COLORS[name], alpha=0.45)
+        figure.multi_line(
+            "x", name, source=self._paths, color=_COLORS[name], alpha=0.5, line_width=1.5
+        )
         return figure
 
     def _pressed(self) -> None:

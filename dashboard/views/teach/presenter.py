@@ -46,6 +46,7 @@ class Presenter:
             description="Presenter view (P)",
             sx={"color": "#fff"},
             margin=0,
+            styles={"margin-left": "auto"},
             on_click=lambda _: self._flip("presenting"),
         )
 
@@ -81,4 +82,3 @@ class Presenter:
             self._had_sidebar = page.sidebar_open
         page.sidebar_open = self._had_sidebar and not event.new
         self._tab.transport.simplify(event.new)
-        self.button.icon = "cancel_presentation" if event.new else "co_present"
