@@ -143,6 +143,11 @@ async def together(server, count):
     await asyncio.gather(*(v.until(lambda v=v: v.state["position"] == own[v], 5) for v in viewers))
     kept = sum(viewer.state["position"] == trade for viewer, trade in own.items())
     claim("Viewers that keep a playhead of their own", str(kept), str(count), kept == count)
+
+    before, began = await server.counts(), monotonic()
+    await asyncio.sleep(2)
+    share = ((await server.counts())["cpu"] - before["cpu"]) / (monotonic() - began)
+    claim("The event loop's share of a core while all are paused", f"{share:.0%}")
     return viewers
 
 

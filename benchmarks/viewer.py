@@ -8,7 +8,7 @@ import json
 import re
 from time import monotonic
 
-from tornado.httpclient import AsyncHTTPClient
+from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 PATIENCE = 60  # Seconds.
@@ -20,10 +20,10 @@ class Viewer:
         self._models, self._changed = [], asyncio.Event()
 
     async def open(self, url):
-        page = await AsyncHTTPClient(max_clients=100).fetch(url, request_timeout=2 * PATIENCE)
+        page = await AsyncHTTPClient(max_clients=100).fetch(_patient(url))
         token = re.search(r'"token":\s*"(.*?)"', page.body.decode())[1]
         address = f"ws{url.removeprefix('http').partition('?')[0]}ws"
-        self._socket = await websocket_connect(address, subprotocols=["bokeh", token])
+        self._socket = await websocket_connect(_patient(address), subprotocols=["bokeh", token])
         await self._receive()
         self._send("PULL-DOC-REQ", {})
         while (message := await self._receive())[0] != "PULL-DOC-REPLY":
@@ -106,6 +106,10 @@ class Viewer:
     def _send(self, kind, content):
         for part in ({"msgid": "viewer", "msgtype": kind}, {}, content):
             self._socket.write_message(json.dumps(part))
+
+
+def _patient(url):
+    return HTTPRequest(url, connect_timeout=2 * PATIENCE, request_timeout=2 * PATIENCE)
 
 
 def _map(**entries):

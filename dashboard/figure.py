@@ -22,6 +22,7 @@ from .thinning import bucket_edges, thin
 _MOST_LABELS, _LABEL_LENGTH = 60, 45
 _POINTS_PER_PIXEL = 0.6  # The palette's widths are the page's.
 _PRINT_DPI, _SCREEN_DPI = 300, 100
+_BARS, _POWERS = (STRONG, DECISIVE), (5, 20, 100, 1000, -5, -20, -100, -1000)
 _PRINT_BUCKETS = 3000  # One for each dot across the page.
 # No date and no random names, so that a run always gives the same file.
 _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -87,12 +88,16 @@ def _draw_factors(axes: Axes, result: Result) -> None:
     evidence = result.curves.log_evidence
     for index in range(1, len(result.candidates)):
         _draw_curve(axes, index, evidence[:, index] - evidence[:, 0], result)
-    for bar in np.log([STRONG, DECISIVE, 1 / STRONG, 1 / DECISIVE]):
-        axes.axhline(bar, color="gray", linewidth=0.6, linestyle=":")
-    against = _plain(result.candidates[0].name)
-    axes.set(xlabel="Trade", ylabel=f"ln Bayes factor to {against}\n(dotted: 20 and 150)")
-    axes.set_yscale("symlog", linthresh=10, linscale=1.5)
-    axes.yaxis.set_major_formatter("{x:,.0f}")
+    bars = {sign * np.log(bar): f"{'1/' * (sign < 0)}{bar}" for bar in _BARS for sign in (1, -1)}
+    for height in bars:
+        axes.axhline(height, color="gray", linewidth=0.6, linestyle=":")
+    axes.set(xlabel="Trade", ylabel=f"Bayes factor to {_plain(result.candidates[0].name)}")
+    axes.set_yscale("asinh", linear_width=2.5)  # So that 20 and 1e400 fit on one axis.
+    low, high = axes.get_ylim()
+    ticks = {0: "1"} | bars | {power * np.log(10): f"1e{power}" for power in _POWERS}
+    shown = [height for height in ticks if low <= height <= high]
+    axes.set_yticks(shown, [ticks[height] for height in shown], fontsize="small")
+    axes.set_yticks([], minor=True)
 
 
 def _draw_curve(axes: Axes, index: int, values: Floats, result: Result) -> None:

@@ -9,6 +9,7 @@ from bokeh.models import ColumnDataSource
 from ..thinning import Indices
 
 Rows = Callable[[Indices], Mapping[str, Any]]
+_FEW_ROWS = 50
 
 
 class Feed:
@@ -28,12 +29,14 @@ class Feed:
         if not self._stale and 0 < self._sent - count < count:
             # A small step back cuts rows off, as working out a million trades again is slow.
             surplus = len(rows(edges[count : self._sent + 1])["x"])
-            self.source.data = {name: old[:-surplus] for name, old in self.source.data.items()}
+            held: Any = self.source.data
+            self.source.data = {name: held[name][:-surplus] for name in self._blank}
         elif self._stale or count < self._sent:
             if count or self._sent:
                 self.source.data = self._typed(rows(edges[: count + 1])) if count else self._empty()
         elif count > self._sent:
-            self.source.stream(self._typed(rows(edges[self._sent : count + 1])))
+            new = self._typed(rows(edges[self._sent : count + 1]))
+            self.source.stream(_as_lists(new) if len(new["x"]) <= _FEW_ROWS else new)
         self._sent, self._stale = count, False
 
     def _empty(self) -> dict[str, Any]:
@@ -47,3 +50,8 @@ class Feed:
             else rows.get(name, missing).astype(blank.dtype)
             for name, blank in self._blank.items()
         }
+
+
+def _as_lists(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """These travel inside the message, where each array would take two more writes."""
+    return {name: np.asarray(column).tolist() for name, column in columns.items()}
