@@ -16,7 +16,6 @@ from ..tab import Tab
 
 _HEIGHT = 180
 _COLORS = {each.name: curve_style(k).color for k, each in enumerate(PAPER_CANDIDATES)}
-_SIDE_BY_SIDE = {"display": "grid", "grid-template-columns": "repeat(auto-fit, minmax(170px, 1fr))"}
 
 
 class Fan:
@@ -38,7 +37,8 @@ class Fan:
         look = {"variant": "text", "sizing_mode": "fixed", "width": 140, "margin": 0}
         self._button = button("Stop repeating", self._pressed, **look)
         plots = column(*(pn.pane.Bokeh(figure, margin=0) for figure in self._figures))
-        plots.styles = _SIDE_BY_SIDE
+        columns = f"repeat(auto-fill, minmax(max(170px, 99% / {len(names)}), 1fr))"
+        plots.styles = {"display": "grid", "grid-template-columns": columns}
         self.layout.objects = [row(self._status.pane, self._button), plots]
 
     def close(self) -> None:
@@ -82,6 +82,7 @@ class Fan:
         tape = self._tab.replay.tape
         figure: Any = plotting.figure(title=name, tools="", toolbar_location=None)
         figure.update(sizing_mode="stretch_width", width=None, height=_HEIGHT, min_border_right=16)
+        figure.title.text_color = GREY  # The theme leaves titles black.
         figure.x_range = models.Range1d(start=0, end=len(tape.trades))
         figure.y_range = models.Range1d(start=-0.03, end=1.03)
         figure.xaxis.ticker.desired_num_ticks = 3
