@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import cast
 
+from ..filtering.priors import Floats
 from ..filtering.trades import side_signs
 from .formats.sheet import Sheet
 from .layouts import LAYOUTS
 from .layouts.layout import Layout, Role
-from .layouts.plain import DOUBTFUL, KINDS, NOT_A_TRADES, PLAIN
+from .layouts.plain import DOUBTFUL, HEADERS, NOT_A_TRADES, OPPOSITE_SIDES, PLAIN
 from .questions import Preview, Question
 from .source import Columns, Source
 from .spelling import read_date, split_time
@@ -21,6 +22,7 @@ Chosen = dict[Role, int | str]  # The user's columns.
 
 _QUALIFIERS = {"utc", "gmt", "et", "est", "ms", "us", "ns", "usd", "usdt", "eur", "gbp"}
 _MUST_BE_CLEAR = ("time", "date", "price", "side", "symbol", "news")
+_BROKERS_WORDS = {"bot": "buy", "sld": "sell"}
 _PREVIEW_ROWS, _FAULTY_ROWS = 8, 2
 
 
@@ -211,13 +213,13 @@ def _guess_by_values(head: Head, chosen: Chosen) -> None:
             stamps.append(at)
         elif cells and _names_a_day(name) and _is_date(cells[0]):
             days.append(at)
-        if _key(name) not in DOUBTFUL.split():
-            continue
-        kinds = {KINDS.get(cell) for cell in cells}
-        if "trade" in kinds and kinds & {"bid", "ask", "quote"}:
-            roles.setdefault("kind", at)
-        elif "side" not in chosen and _are_sides(cells):
+        is_doubtful = _key(name) in DOUBTFUL.split()
+        if cells and set(cells) <= {"am", "pm"}:
+            roles.setdefault("half", at)
+        elif is_doubtful and "side" not in chosen and _are_sides(cells):
             roles.setdefault("side", at)
+        elif _are_kinds(cells, is_doubtful):
+            roles.setdefault("kind", at)
     taken = {*roles, *chosen}
     if len(stamps) == 1 and not {"time", "date"} & taken:
         roles["time"] = stamps[0]  # Such as a DataFrame's index, saved with no name.
@@ -250,10 +252,30 @@ def _guess_by_words(head: Head, chosen: Chosen) -> None:
             roles[role] = found[0]
 
 
+def names_sides(header: str) -> bool:
+    return _key(header) in f"{HEADERS['side']} {DOUBTFUL}".split()
+
+
+def names_opposite_sides(header: str) -> bool:
+    return _key(header) in OPPOSITE_SIDES.split()
+
+
+def _are_kinds(cells: list[str], is_doubtful: bool) -> bool:
+    """Under a fitting header, letters count, and the first rows may be all trades or all quotes."""
+    kinds = {PLAIN.kind_of(cell[:80]) for cell in set(cells) if is_doubtful or len(cell) > 2}
+    if "trade" in kinds and kinds & {"bid", "ask", "quote"}:
+        return True
+    return is_doubtful and bool(kinds) and None not in kinds
+
+
 def _are_sides(cells: list[str]) -> bool:
     """Ones and zeros, or true and false, could mean anything."""
     words = set(cells) - {"0", "1", "true", "false"}
-    return bool(words) and all(abs(side_signs(cells)) <= 1)
+    return bool(words) and all(abs(signs_of(cells)) <= 1)
+
+
+def signs_of(words: Iterable[str]) -> Floats:
+    return side_signs([_BROKERS_WORDS.get(word, word) for word in words])
 
 
 def _is_value(cell: str) -> bool:

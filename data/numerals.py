@@ -1,6 +1,7 @@
 """Numbers as people write them: 1320.4, 1320,4, 1,320.40, 1.320,40, $1 320.4 or 99-16+."""
 
 from contextlib import suppress
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from .questions import Option, Question
 from .table import Column
 
 _THIRTY_SECONDS = r"^(?P<whole>\d+)(?P<mark>[-'’])(?P<count>[0-2]\d|3[01]) ?(?P<part>.*)$"
-_HALVES = {"": 0, "+": 0.5, "1/4": 0.25, "1/2": 0.5, "3/4": 0.75}
+_HALVES = {"": 0, "+": 0.5, ".00": 0} | {str(Fraction(n, 8)): n / 8 for n in range(1, 8)}
 _HALVES |= {f"{mark}{part}": float(f".{part}") for mark in ".," for part in (0, 25, 5, 50, 75)}
 # A third digit counts eighths of a 32nd, or, on CME's screens, is their first decimal.
 _EIGHTHS = _HALVES | {str(eighths): eighths / 8 for eighths in range(8)}
@@ -40,13 +41,15 @@ def decimal_mark(prices: Column, separator: str, decimal_comma: bool | None) -> 
     )
     if abs(point - comma) > 2 and (marked.any() or separator == ";"):
         return "," if comma < point else "."
-    if not marked.any() or separator == ";":  # Semicolons go with decimal commas.
+    # Semicolons go with decimal commas, so beside them it is a point that is in doubt.
+    if marked.any() == (separator == ";"):
         return "," if marked.any() else "."
-    row = int(np.argmax(marked[codes]))
+    row = int(np.argmax(text.str.contains("," if marked.any() else r"\.").to_numpy(bool)[codes]))
     if np.isnan(readings["."][codes[row]]):  # No reading helps, and the cell will be refused.
         return "."
+    name = "comma" if marked.any() else "point"
     raise Question(
-        prices.blame(row, "may have a decimal comma or a thousands separator; say which"),
+        prices.blame(row, f"may have a decimal {name} or a thousands separator; say which"),
         "decimal_comma",
         [Option(mark == ",", f"{each[codes[row]]:g}") for mark, each in readings.items()],
     )
@@ -105,8 +108,12 @@ def _parse(text: "pd.Series[str]", mark: str) -> Floats:
 
 
 def _fractions(text: "pd.Series[str]") -> Floats:
-    """Treasury prices in 32nds, and those such as 105 3/8. NaN for the rest."""
+    """Treasuries in 32nds, grains in eighths, and prices such as 105 3/8. NaN for the rest."""
     text = text.str.replace("⁄", "/")  # What ½ has become.
+    # After a dash, an odd digit could as well be a 32nd that lacks its leading zero.
+    grain = text.str.extract(r"^(\d+)(?:['’]([0-7])|-([0246]))$").astype(float)
+    if grain[0].notna().eq(text.str.contains(r"\d")).all():
+        return (grain[0] + grain[1].fillna(grain[2]) / 8).to_numpy()
     cut = text.str.extract(_THIRTY_SECONDS)
     dashed = cut["mark"] == "-"
     digits = set(cut["part"][dashed])
@@ -117,4 +124,4 @@ def _fractions(text: "pd.Series[str]") -> Floats:
     whole, above, below = (
         text.str.extract(r"^(\d+)[ -](\d+)/(2|4|8|16|32|64|128|256)$").astype(float).T.to_numpy()
     )
-    return np.where(above < below, whole + above / below, prices.to_numpy())
+    return np.where(prices.isna() & (above < below), whole + above / below, prices.to_numpy())

@@ -17,6 +17,7 @@ from .report import counted
 from .rows import Nanoseconds
 from .spelling import read_date, read_zone
 from .stamps import DAY, HOUR, MINUTE, NO_TIME, to_utc
+from .wraps import unwrapped
 
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 
@@ -76,7 +77,12 @@ def put_in_order(records: Records, symbol: str, day: date | None, zone: tzinfo |
         rows.skip(rows.fields.pop("unpriced"), "trades with no price")
     if "id" in rows.fields:
         _order_by_id(rows)
-    _oldest_first(rows)
+    in_order = bool((rows.time[1:] >= rows.time[:-1]).all())
+    if not in_order:
+        _oldest_first(rows)
+    if not in_order and rows.dated and not stamps.in_utc:
+        rows.fields["time"], notes = unwrapped(rows.time, rows.fields["line"], records.head)
+        rows.notes += notes
     if not rows.dated:
         _pass_midnights(rows)
         if day is not None:
@@ -88,7 +94,9 @@ def put_in_order(records: Records, symbol: str, day: date | None, zone: tzinfo |
     rows.zone = rows.written_in = stamps.zone or vendors or zone
     if rows.zone is None:
         _check_no_repeated_hour(rows)
-    elif not stamps.in_utc:
+    if not in_order and not stamps.dated:
+        _check_no_fall(rows, None if stamps.in_utc else rows.zone)
+    if rows.zone and not stamps.in_utc:
         rows.fields["time"] = _in_utc(rows, rows.zone)
     if backwards := int(np.count_nonzero(rows.time[1:] < rows.time[:-1])):
         rows.notes.append(f"The rows are sorted: time went backwards {counted(backwards, 'time')}.")
@@ -109,8 +117,6 @@ def _order_by_id(rows: Ordered) -> None:
 
 
 def _oldest_first(rows: Ordered) -> None:
-    if (rows.time[1:] >= rows.time[:-1]).all():
-        return
     steps = np.diff(rows.time)
     if not rows.dated:
         steps = np.where(np.abs(steps) > DAY // 2, -steps, steps)  # Over midnight.
@@ -122,20 +128,23 @@ def _oldest_first(rows: Ordered) -> None:
 def _pass_midnights(rows: Ordered) -> None:
     """Times with no date go on into the next day."""
     steps = np.diff(rows.time, prepend=rows.time[0])
-    if steps.min() >= 0:
+    if steps.min() >= 0 or rows.time.max() >= DAY:
         return
-    if rows.time.max() < DAY:
-        # A late print just after midnight belongs to the day before.
-        days = np.cumsum((steps < -DAY // 2).astype(int) - (steps > DAY - MINUTE))
-        if days.any():
-            rows.notes.append("The times pass midnight, so the later ones are on the next day.")
-            steps = steps + DAY * np.diff(days, prepend=0)
-    else:
-        days = 0
-    if steps.min() < -MINUTE:  # Sorting could shuffle two days together.
-        row = int(np.argmax(steps < -MINUTE))
-        raise InputError(rows.blame(row, "is out of order, and has no date to place it by"))
-    rows.fields["time"] = rows.time + DAY * days
+    # A late print just after midnight belongs to the day before.
+    days = np.cumsum((steps < -DAY // 2).astype(int) - (steps > DAY - MINUTE))
+    if days.any():
+        rows.notes.append("The times pass midnight, so the later ones are on the next day.")
+        rows.fields["time"] = rows.time + DAY * days
+
+
+def _check_no_fall(rows: Ordered, zone: tzinfo | None) -> None:
+    """Of times with no date of their own: sorting them could shuffle two days together."""
+    falls = np.flatnonzero(np.diff(rows.time) < -MINUTE) + 1
+    if zone and rows.dated and len(falls):
+        early, late = to_utc(rows.time[falls], zone)
+        falls = falls[(early == late) | (late < to_utc(rows.time[falls - 1], zone)[0])]
+    if len(falls):
+        raise InputError(rows.blame(falls[0], "is out of order, and has no date to place it by"))
 
 
 def _check_no_repeated_hour(rows: Ordered) -> None:

@@ -7,6 +7,7 @@ from .arrays import Indices
 from .rows import Nanoseconds, Quotes, Rows
 
 _LIFE = 3600 * 10**9  # A side that nobody has renewed for this long is no longer in the market.
+_GLIMPSE, _ASTRAY = 1000, 1.05
 
 
 def prevailing(
@@ -24,6 +25,23 @@ def prevailing(
     bid[is_fresh] = _best(quotes, quotes.bid, last, time, np.fmax)
     ask[is_fresh] = _best(quotes, quotes.ask, last, time, np.fmin)
     return bid, ask
+
+
+def scale_to(quotes: Quotes, time: Nanoseconds, price: Floats) -> float | None:
+    """The power of ten to divide quotes by so that most prints lie near them, if there is one."""
+    step = 1 + len(time) // _GLIMPSE
+    time, price = time[::step], price[::step]
+    last = np.searchsorted(quotes.time, time, "right") - 1
+    # A row may set only one side, so a few are looked at.
+    near = (last - np.arange(3)[:, None]).clip(0)
+    is_fresh = (np.abs(time - quotes.time[near]) <= _LIFE) & (price > 0)
+    ratios = [(side[near] / np.where(is_fresh, price, np.nan)) for side in (quotes.bid, quotes.ask)]
+    bids, asks = (each[each > 0] for each in ratios)
+    if not (len(bids) and len(asks)):
+        return 1
+    bid, ask = float(np.median(bids)), float(np.median(asks))
+    scales = (1, 10.0 ** round(np.log10(bid * ask) / 2))
+    return next((each for each in scales if bid / _ASTRAY <= each <= ask * _ASTRAY), None)
 
 
 def _best(

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ..filtering import InputError
+from .header import Head
 from .order import Ordered, put_in_order
 from .questions import Question
+from .quotes import scale_to
 from .rows import Quotes, Rows
 from .source import WHOLE, Source
 from .span import days_of, within_span
 from .spelling import read_zone
 from .stamps import HOUR, to_clock
-from .trade_file import Found, TradeFile, ordered, pick
+from .trade_file import Found, TradeFile, pick, pick_rows
 
 File = str | Path | bytes | pd.DataFrame | TradeFile
 
@@ -31,8 +33,7 @@ def read_rows(
     """A file's name starts its errors, and may hold its date. A `Question` asks for an option."""
     trades = _opened(file, name)
     with trades.named_errors():
-        found, symbol = pick(trades.tables(source), source)
-        rows = ordered(found, symbol, source)
+        (found, *others), symbol, rows = pick_rows(trades.tables(source), source)
         _check_date(found, rows, source)
     book = _own_quotes(rows)
     if quotes is not None:
@@ -43,12 +44,16 @@ def read_rows(
         with trades.named_errors():
             rows.skip(~within_span(rows, source), "outside the chosen span")
         book = _own_quotes(rows) if own_quotes else book
+    if book is not None:
+        with trades.named_errors():
+            book = _on_scale(book, rows, found.records.head if quotes is None else None)
 
     layout, fields = found.records.head.layout, rows.fields
     zone = _shared_offset(rows) or rows.zone
     notes = [] if layout.name == "plain" else [f"The layout is that of {layout.title}."]
     if len(trades.parts) > 1:
-        notes.append(f"Of {len(trades.parts):,} sheets or files, {found.part.label} is read.")
+        which = f"{len(others) + 1:,} are" if others else f"{found.part.label} is"
+        notes.append(f"Of {len(trades.parts):,} sheets or files, {which} read.")
     if "offset" in fields and np.ptp(fields["offset"]):
         notes.append("The times have several offsets, so they are put in UTC.")
     optional = {name: fields.get(name) for name in _OPTIONAL}
@@ -92,12 +97,29 @@ def _own_quotes(rows: Ordered) -> Quotes | None:
     return Quotes(rows.time, bid, ask, fields.get("venue"))
 
 
+def _on_scale(book: Quotes, rows: Ordered, own: Head | None) -> Quotes | None:
+    """Quotes far from the prices would give every trade the same side."""
+    scale = scale_to(book, rows.time, rows.fields["price"])
+    if scale is None:
+        cause = "the quotes are over 5% away from most prices, as if of another symbol or unit"
+        if own is None or "bid" not in own.roles:
+            raise InputError(f"{cause}; give other quotes, or none")
+        if "sign" not in rows.fields:
+            raise own.ask(f"{cause}. To do without them, choose no bid column (bid=0)")
+        rows.notes.append(f"The quotes are left out ({cause}).")  # The sides are known anyway.
+        return None
+    if scale == 1:
+        return book
+    rows.notes.append(f"The quotes are in another unit, so they are divided by {scale:g}.")
+    return book._replace(bid=book.bid / scale, ask=book.ask / scale)
+
+
 def _second_file(file: TradeFile, trades: Ordered, symbol: str, source: Source) -> Quotes:
     """What the quotes leave unsaid of their symbol, date and zone is as for the trades."""
     shared = Source(symbol=symbol, day_first=source.day_first, decimal_comma=source.decimal_comma)
     with file.named_errors():
         try:
-            found, symbol = pick(file.tables(shared, quotes=True), shared, quotes=True)
+            (found, *_), symbol = pick(file.tables(shared, quotes=True), shared, quotes=True)
         except Question as question:
             if question.field in ("day_first", "decimal_comma"):
                 raise

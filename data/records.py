@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from ..filtering import InputError
 from ..filtering.priors import Floats
-from ..filtering.trades import side_signs
-from .header import Head
+from .codes import marked_prints
+from .header import Head, names_opposite_sides, signs_of
 from .layouts.layout import Layout, Role
+from .layouts.plain import PLAIN
+from .mixture import hidden_symbol
 from .numerals import decimal_mark, read_either, read_numbers, read_prices
 from .source import Source
 from .stamps import DAY, Stamps
@@ -59,12 +61,19 @@ def read_records(table: Table, source: Source, named_symbol: str) -> Records:
     check_last_cell(table, fields.get("price"), stamps.time)
     if "price" in columns:
         fields |= _trade_fields(table, fields["is_trade"], mark, notes)
-    elif "condition" in columns:  # A quote that cannot be traded on withdraws the one before.
+    elif "condition" in columns and head.layout.is_regular:
+        # A quote that cannot be traded on withdraws the one before.
         closed = ~columns["condition"].decode(head.layout.is_regular, bool)
         fields |= {side: np.where(closed, 0, fields[side]) for side in ("bid", "ask")}
     if "venue" in columns:
         fields["venue"] = columns["venue"].distinct[0].astype(np.intp)
-    symbols, codes = _symbols([columns[role] for role in _INSTRUMENT if role in columns])
+    naming = [columns[role] for role in _INSTRUMENT if role in columns]
+    symbols, codes = _symbols(naming)
+    if "price" in columns and source.columns.symbol is None and not named_symbol:
+        hidden = hidden_symbol(table, stamps.time, fields["price"], fields["is_trade"], codes)
+        if hidden:
+            symbols, codes = _symbols([*naming, hidden[1]])
+            notes.append(f"The column {hidden[0]!r} names symbols: they trade at separate prices.")
     if codes is not None:
         fields["symbol"] = codes
     if stamps.offset is not None:
@@ -77,8 +86,10 @@ def _trades_and_quotes(table: Table) -> tuple[Table, dict[str, Mask]]:
     if "kind" not in table.columns:
         return table, {}
     known = {"trade": 0, "bid": 1, "ask": 2, "quote": 3 if "bid" in table.columns else -1}
-    kinds, column = table.head.layout.kinds, table.columns["kind"]
-    codes = column.decode(lambda word: known.get(kinds.get(word, ""), -1), np.int8)
+    layout, column = table.head.layout, table.columns["kind"]
+    if layout is PLAIN and not _tells_quotes(column):
+        return table, {}
+    codes = column.decode(lambda word: known.get(layout.kind_of(word) or "", -1), np.int8)
     kept = codes >= 0
     if not kept.any():
         raise InputError(column.blame(0, "is not a trade, and nor is any other row"))
@@ -90,6 +101,14 @@ def _trades_and_quotes(table: Table) -> tuple[Table, dict[str, Mask]]:
     )
     codes = codes[kept]
     return table, {kind: codes == known[kind] for kind in ("trade", "bid", "ask")}
+
+
+def _tells_quotes(column: Column) -> bool:
+    """A bare bid and ask, with no trade beside them, may say where each trade took place."""
+    kinds = set(map(PLAIN.kind_of, column.words))
+    if "trade" in kinds:
+        return bool(kinds & {"bid", "ask", "quote"})
+    return bool(column.words.str.contains("quote|best|bbo").any())
 
 
 def _check_has_times(head: Head, stamps: Stamps, time: Column) -> None:
@@ -143,28 +162,22 @@ def _in_currency(prices: Floats, layout: Layout) -> Floats:
 
 
 def _trade_fields(table: Table, is_trade: Mask, mark: str, notes: list[str]) -> Fields:
-    columns, layout = table.columns, table.head.layout
-    fields: Fields = {}
+    columns = table.columns
+    fields: Fields = {**marked_prints(table, notes)}
     if "side" in columns:
-        fields["sign"] = _signs(columns["side"], is_trade, layout, notes)
+        fields["sign"] = _signs(columns["side"], is_trade, table.head, notes)
     if "size" in columns:
         fields |= _sizes(table, is_trade, mark, notes)
     if "news" in columns:
         fields["news"] = columns["news"].decode(lambda word: _FLAGS.get(word, np.nan), float)
         columns["news"].require(~np.isnan(fields["news"]), "is not 0 or 1")
-    if "correction" in columns:
-        fields["corrected"] = columns["correction"].decode(lambda code: code.strip("0") != "", bool)
-    if "condition" in columns:
-        fields["irregular"] = ~columns["condition"].decode(layout.is_regular, bool)
-    if "suspicious" in columns:
-        flagged = columns["suspicious"].decode("1".__eq__, bool)
-        fields["irregular"] = flagged | fields.get("irregular", False)
     if "id" in columns and not np.isnan(ids := read_numbers(columns["id"])).any():
         fields["id"] = ids
     return fields
 
 
-def _signs(side: Column, is_trade: Mask, layout: Layout, notes: list[str]) -> Floats:
+def _signs(side: Column, is_trade: Mask, head: Head, notes: list[str]) -> Floats:
+    layout, header = head.layout, head.header[head.roles["side"]]
     if layout.sides:
         signs = side.decode(lambda word: {"": 0, **(layout.sides or {})}.get(word, np.nan), float)
         complaint = f"is not one of {layout.title}'s codes: {', '.join(layout.sides)}"
@@ -172,11 +185,16 @@ def _signs(side: Column, is_trade: Mask, layout: Layout, notes: list[str]) -> Fl
         words = side.words
         if words.isin(["", "0"]).all():  # With no buy beside them, zeros are not sells.
             return np.zeros(len(is_trade))
-        if set(words) - {""} == {"0", "1"}:
+        signs = signs_of(words)[side.distinct[0]]
+        if names_opposite_sides(header):
+            signs = 0 - signs
+            notes.append(f"The takers' sides are the opposite of the column {header!r}.")
+        elif set(words) - {""} == {"0", "1"}:
             notes.append("The sides are ones and zeros: 1 is read as a buy and 0 as a sell.")
-        signs = side_signs(words)[side.distinct[0]]
         complaint = "is not buy or sell, B or S, 1 or -1, or blank for unknown"
-    side.require(~(np.isnan(signs) & is_trade), complaint)
+    if (unread := np.isnan(signs) & is_trade).any():  # Vendors differ on what BID, A or 2 means.
+        cause = side.blame(int(unread.argmax()), complaint)
+        raise head.ask(f"{cause}. To infer the sides instead, choose no side column (side=0)")
     return signs
 
 
@@ -208,7 +226,8 @@ def _symbols(columns: list[Column]) -> tuple[list[str], NDArray[np.intp] | None]
         places, text = column.distinct
         parts = text.str.upper().tolist()
         if column.name != "symbol":
-            parts = [part if word else "" for part, word in zip(parts, column.words, strict=True)]
+            unset = column.words.isin(["", "0"])
+            parts = ["" if blank else part for part, blank in zip(parts, unset, strict=True)]
         if len(parts) > 1:
             codes, pairs = pd.factorize(codes * len(parts) + places)
         else:

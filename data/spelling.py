@@ -19,8 +19,22 @@ _TIME = re.compile(
 )
 COMPACT = re.compile(r"(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)[., ]?(\d*)(?=\s*(?:[A-Za-z+-].*)?$)")
 _OFFSET = re.compile(r"(?:utc|gmt)?\s*([+-])([01]?\d)(?::?([0-5]\d))?")
-# People write EST in summer too, so both names mean New York's clock.
-_ZONE_NAMES = {**dict.fromkeys(["et", "est", "edt"], "america/new_york"), "cest": "cet"}
+# People write EST in summer too, so both names mean New York's clock. CST is also China's.
+_ZONE_NAMES = {
+    name: key
+    for key, names in {
+        "america/new_york": "et est edt",
+        "america/chicago": "ct cdt",
+        "america/denver": "mt mdt",
+        "america/los_angeles": "pt pst pdt",
+        "europe/london": "bst",
+        "cet": "cest",
+        "asia/tokyo": "jst",
+        "asia/hong_kong": "hkt",
+        "asia/singapore": "sgt",
+    }.items()
+    for name in names.split()
+}
 _WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
 _NAMED_MONTHS = [
     form.format(month, year)
@@ -75,6 +89,14 @@ def read_date(text: str, day_first: bool) -> date | None:
     return None
 
 
+def read_year_first(text: str) -> date | None:
+    """As in 24-03-14, unless that day is yet to come."""
+    with suppress(ValueError):
+        day = datetime.strptime(re.sub(r"[./]", "-", text.strip()), "%y-%m-%d").date()
+        return day if day <= date.today() and text.strip()[:2].isdecimal() else None
+    return None
+
+
 def read_day(text: str) -> date:
     """A typed date, refused unless it can be read in just one way."""
     readings = {day for day_first in (True, False) if (day := read_date(text, day_first))}
@@ -83,7 +105,10 @@ def read_day(text: str) -> date:
     if len(readings) > 1:
         options = " or ".join(map(str, sorted(readings)))
         raise InputError(f"{text!r} could have the day or the month first; write {options}")
-    return readings.pop()
+    day, other = readings.pop(), read_year_first(text)
+    if other and other != day:
+        raise InputError(f"{text!r} could have the year first or last; write {other} or {day}")
+    return day
 
 
 def read_bound(text: str) -> Bound:

@@ -59,8 +59,9 @@ class Column:
         coded = self.cells.dictionary_encode("encode").combine_chunks()
         text = compute.utf8_trim(coded.dictionary.cast(pa.string()).fill_null(""), ' \t\u00a0"')
         cells = pd.Series(text, dtype=str)
-        plain = cells if cells.str.isascii().all() else cells.str.normalize("NFKC")
-        return coded.indices.to_numpy(), plain
+        if not cells.str.isascii().all():  # Without a space, 3¼ would become 31/4.
+            cells = cells.str.replace(r"(\d)([¼-¾⅛-⅞])", r"\1 \2", regex=True).str.normalize("NFKC")
+        return coded.indices.to_numpy(), cells
 
     @cached_property
     def words(self) -> "pd.Series[str]":

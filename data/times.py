@@ -3,23 +3,25 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, tzinfo
-from functools import lru_cache
+from datetime import UTC, timezone, tzinfo
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..filtering import InputError
 from .counts import read_counts
+from .dates import date_column, is_date, midnights
 from .formats.sheet import compute
 from .header import words_of
+from .layouts.layout import Role
 from .numerals import read_numbers
-from .questions import Option, Question
 from .rows import Nanoseconds
 from .seconds import split_seconds
 from .source import Source
-from .spelling import COMPACT, Spelled, read_date, read_zone, split_time
+from .spelling import COMPACT, Spelled, read_zone, split_time
 from .stamps import DAY, HOUR, MINUTE, NO_TIME, SECOND, Stamps, to_utc
 from .table import Column, Table
 
@@ -33,6 +35,20 @@ _EARLIEST, _LATEST = pd.Timestamp("1701"), pd.Timestamp("2250")  # What nanoseco
 _FIRST_DAYS = (-25_569, -25_568, -25_567, 0)
 _NOT_A_TIME = "is not a time such as 2013-10-09 14:00:00.123"
 
+# Columns that go on where the time stops: the unit that it stops at, and theirs.
+_FINER: dict[Role, tuple[int, int]] = {
+    "second": (MINUTE, SECOND),
+    "millisecond": (SECOND, 10**6),
+    "microsecond": (SECOND, 10**3),
+    "nanosecond": (SECOND, 1),
+}
+
+
+class _Zones(NamedTuple):
+    column: Column
+    codes: NDArray[np.integer]  # Each row's place among the names.
+    names: list[str]
+
 
 def read_times(table: Table, source: Source, mark: str) -> Stamps:
     columns, head = table.columns, table.head
@@ -40,8 +56,11 @@ def read_times(table: Table, source: Source, mark: str) -> Stamps:
     words, day_first = words_of(header), source.day_first
     if day_first is None:
         day_first = _order_in(head.header[head.roles.get("date", head.roles["time"])])
+    zones = None
+    finer: list[Role] = [role for role in _FINER if role in columns]
     if "minute" in columns and "second" in columns:
         stamps = _from_parts(time, columns["minute"], columns["second"])
+        finer.remove("second")
     elif pa.types.is_timestamp(time.cells.type):
         stamps = _from_timestamps(time)
     elif _NUMBER.fullmatch(time.text(0)):
@@ -50,15 +69,64 @@ def read_times(table: Table, source: Source, mark: str) -> Stamps:
         stamps = read_counts(time, unit, "date" in columns, mark)
     else:
         time = time if time.is_text else _as_text(time)
-        stamps = _from_iso(time) or _from_spellings(_with_colons(time), day_first)
-    if ("date" in columns or not time.is_text) and _is_time_of_day(stamps):
+        iso = _from_iso(time)
+        stamps, zones = (iso, None) if iso else _from_spellings(_with_colons(time), day_first)
+    if ("date" in columns or not time.is_text) and not zones and _is_time_of_day(stamps):
         stamps = stamps._replace(time=stamps.time % DAY, dated=False)
     if not stamps.dated and "date" in columns:
-        days = _date_column(columns["date"], day_first)
+        days = date_column(columns["date"], day_first)
         stamps = stamps._replace(time=stamps.time + days, dated=True)
-    if "millisecond" in columns and not (stamps.time % SECOND).any():
-        stamps = stamps._replace(time=stamps.time + _part(columns["millisecond"], 1000, 10**6))
-    return stamps._replace(zone=stamps.zone or _zone_in(header, words))
+    for role in finer:
+        stamps = _refined(stamps, columns[role], *_FINER[role])
+    if "half" in columns and not stamps.in_utc:
+        stamps = _in_halves(stamps, columns["half"])
+    zone = stamps.zone or _zone_in(header, words)
+    if not (zones or zone) and "zone" in columns:
+        codes, names = columns["zone"].distinct
+        if len(names) > 1 or read_zone(names[0]):
+            zones = _Zones(columns["zone"], codes, names.tolist())
+    # Last, as a zone's offset depends on the date.
+    return _in_zones(stamps, time, zones) if zones else stamps._replace(zone=zone)
+
+
+def _refined(stamps: Stamps, column: Column, whole: int, size: int) -> Stamps:
+    # A column that is mostly past the limit counts from elsewhere, such as midnight.
+    if (stamps.time % whole).any() or (read_numbers(column) >= whole // size).mean() > 0.5:
+        return stamps
+    return stamps._replace(time=stamps.time + _part(column, whole // size, size))
+
+
+def _in_halves(stamps: Stamps, half: Column) -> Stamps:
+    hour = stamps.time % DAY // HOUR
+    if hour.min() < 1 or hour.max() > 12:  # The clock has 24 hours, and needs no AM or PM.
+        return stamps
+    start = half.decode(lambda word: {"a": 0, "p": 12}.get(word[:1], -1), np.int64)
+    half.require(start >= 0, "is not AM or PM")
+    return stamps._replace(time=stamps.time + (start + hour % 12 - hour) * HOUR)
+
+
+def _in_zones(stamps: Stamps, time: Column, zones: _Zones) -> Stamps:
+    found = [read_zone(name) for name in zones.names]
+    if None in found:
+        complaint = "has no zone that is known, such as Z, -04:00 or America/New_York"
+        zones.column.require(np.array([each is not None for each in found])[zones.codes], complaint)
+    if len(set(found)) == 1:
+        return stamps._replace(zone=found[0])
+    offset = np.empty(len(stamps.time), np.int64)
+    for code, zone in enumerate(filter(None, found)):
+        rows = zones.codes == code
+        if isinstance(zone, timezone):
+            offset[rows] = pd.Timedelta(zone.utcoffset(None)).value
+            continue
+        if not stamps.dated:
+            complaint = "has no date, which each row needs when zones differ; add a date column"
+            raise InputError(time.blame(int(rows.argmax()), complaint))
+        early, late = to_utc(stamps.time[rows], zone)
+        if not (clear := (early == late) & (early != NO_TIME)).all():
+            complaint = "falls in a change of the clocks; write its offset from UTC"
+            time.take(rows).require(clear, complaint)
+        offset[rows] = stamps.time[rows] - early
+    return stamps._replace(time=stamps.time - offset, zone=UTC, in_utc=True, offset=offset)
 
 
 def _is_time_of_day(stamps: Stamps) -> bool:
@@ -132,7 +200,7 @@ def _with_colons(time: Column) -> Column:
     return replace(time, cells=cells)
 
 
-def _from_spellings(time: Column, day_first: bool | None) -> Stamps:
+def _from_spellings(time: Column, day_first: bool | None) -> tuple[Stamps, _Zones | None]:
     fresh, seconds = split_seconds(time.cells)
     starts = time.take(fresh)
     codes, text = starts.distinct
@@ -146,73 +214,17 @@ def _from_spellings(time: Column, day_first: bool | None) -> Stamps:
     )
     dated = bool(dates.any())
     if dated:
-        clock += _days(starts, *pd.factorize(dates), day_first)
+        clock += midnights(starts, *pd.factorize(dates), day_first)
     lengths = np.diff(np.flatnonzero(fresh), append=len(fresh))
     stamps = Stamps(np.repeat(clock - seconds[fresh], lengths) + seconds, dated)
     if not zones.any():
-        return stamps
-
+        return stamps, None
     codes, names = pd.factorize(zones)
-    found = [read_zone(name) for name in names]
-    complaint = "has no zone that is known, such as Z, -04:00 or America/New_York"
-    starts.require(np.array([zone is not None for zone in found])[codes], complaint)
-    if len(set(found)) == 1:
-        return stamps._replace(zone=found[0])
-    offset = np.empty(len(clock), np.int64)
-    for code, zone in enumerate(filter(None, found)):
-        rows = codes == code
-        early, late = to_utc(clock[rows], zone)
-        complaint = "falls in a change of the clocks; write its offset from UTC"
-        starts.take(rows).require((early == late) & (early != NO_TIME), complaint)
-        offset[rows] = clock[rows] - early
-    offset = np.repeat(offset, lengths)
-    return Stamps(stamps.time - offset, dated, UTC, in_utc=True, offset=offset)
+    return stamps, _Zones(time, np.repeat(codes, lengths), names.tolist())
 
 
 def _midnight(cell: str) -> Spelled | None:
     """Spreadsheets leave out a time of 00:00."""
-    is_date = re.fullmatch(r"[\w ,./-]{6,20}", cell) and _dates(cell) != (None, None)
-    return Spelled(cell, 0, "") if is_date else None
-
-
-@lru_cache(4096)
-def _dates(text: str) -> tuple[date | None, date | None]:
-    """With the day first, and with the month first."""
-    return read_date(text, True), read_date(text, False)
-
-
-def _date_column(column: Column, day_first: bool | None) -> Nanoseconds:
-    codes, text = column.distinct
-    cells = text.str.replace(r"^(\d{8})\.0$", r"\1", regex=True).tolist()
-    dates = [spelled.date if (spelled := split_time(cell)) else cell for cell in cells]
-    places, distinct = pd.factorize(np.array(dates, object))
-    return _days(column, places[codes], distinct, day_first)
-
-
-def _days(
-    column: Column, codes: NDArray[np.intp], dates: np.ndarray, day_first: bool | None
-) -> Nanoseconds:
-    """Midnights, in whichever order of day and month the whole column allows."""
-    both = []
-    for code, text in enumerate(dates):
-        both.append(_dates(text))
-        if both[-1] == (None, None):
-            column.require(codes != code, "has no date that can be read, such as 2013-10-09")
-    readings = list(np.array(both, "datetime64[ns]").T)
-    if day_first is not None:
-        readings = [readings[0 if day_first else 1]]
-    best, *others = sorted(readings, key=lambda days: np.isnat(days).sum())
-    if np.isnat(best).any():
-        column.require(~np.isnat(best)[codes], "has its day and month the other way round")
-    if others and not np.isnat(others[0]).any() and (differs := best != others[0]).any():
-        row = int(np.argmax(differs[codes]))
-        days = both[codes[row]]
-        raise Question(
-            column.blame(row, "could have the day or the month first; say which comes first"),
-            "day_first",
-            [
-                Option(first, f"{day:%d %B %Y}")
-                for first, day in zip((True, False), days, strict=True)
-            ],
-        )
-    return best.view(np.int64)[codes]
+    return (
+        Spelled(cell, 0, "") if re.fullmatch(r"[\w ,./-]{6,20}", cell) and is_date(cell) else None
+    )

@@ -1,6 +1,7 @@
 """An opened file. It is parsed once, however many symbols or days are then picked from it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..filtering import InputError
+from .days import joined
 from .formats import Part, parts_of
 from .header import find_head, is_data, symbol_in
 from .layouts.plain import PLAIN
@@ -26,6 +28,7 @@ from .unpack import check_rows, read_table_file
 
 # These choose among a file's rows, or place them in time, once it is parsed.
 _PICKS = dict.fromkeys(["symbol", "start", "end", "zone", "date", "sheet"])
+_ALL = "all"  # As a sheet: every one, as a run of days.
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,11 @@ class Found(NamedTuple):
     @property
     def named_date(self) -> date | None:
         return date_in(self.part.names)
+
+    @property
+    def first_day(self) -> date | None:
+        stamps = self.records.stamps
+        return pd.Timestamp(stamps.time.min()).date() if stamps.dated else self.named_date
 
 
 class _Failure(NamedTuple):
@@ -78,11 +86,13 @@ class TradeFile:
             tables = self.tables(source)
             sheets = _sheets(tables) if len(tables) > 1 and not _by_symbol(tables) else ()
             if sheets:
-                tables = [_pick_sheet(tables, source.sheet or str(sheets[0].value))]
+                source = source.replace(sheet=source.sheet or str(sheets[0].value))
+                tables = _pick_sheets(tables, source.sheet or "")
             symbols = _symbols(tables)
             symbol = source.symbol or (str(symbols[0].value) if symbols else None)
-            found, symbol = pick(tables, source.replace(symbol=symbol, sheet=None))
-            rows = ordered(found, symbol, source)
+            (found, *_), _, rows = pick_rows(
+                tables, source.replace(symbol=symbol, sheet=source.sheet if sheets else None)
+            )
         head = found.records.head
         return Contents(
             head.layout.name,
@@ -115,8 +125,9 @@ class TradeFile:
                 failures.append(_Failure(part.label, error, is_table))
             check_rows(sum(len(records.stamps.time) for records in self._parsed.values()))
         # A sheet of notes is passed over, but a table with a fault only if another was asked for.
+        wants_all = not source.sheet or _same(source.sheet, _ALL)
         fatal = [each for each in failures if _same(each.label, source.sheet or "")] or [
-            each for each in failures if not found or (each.is_table and not source.sheet)
+            each for each in failures if not found or (each.is_table and wants_all)
         ]
         if fatal:
             label, error, _ = max(fatal, key=_Failure.likeness)
@@ -148,14 +159,22 @@ def _check_holds(records: Records, quotes: bool) -> None:
         raise records.head.ask(cause) if records.head.layout is PLAIN else InputError(cause)
 
 
-def pick(tables: list[Found], source: Source, quotes: bool = False) -> tuple[Found, str]:
-    """The one table and symbol that are meant."""
-    if source.sheet and any(part.label for part, _ in tables):
-        tables = [_pick_sheet(tables, source.sheet)]
+def pick_rows(tables: list[Found], source: Source) -> tuple[list[Found], str, Ordered]:
+    """The tables and the symbol that are meant, and their rows."""
+    tables, symbol = pick(tables, source)
+    parts = [(found.part.label, _ordered(found, symbol, source)) for found in tables]
+    return tables, symbol, joined(parts) if len(parts) > 1 else parts[0][1]
+
+
+def pick(tables: list[Found], source: Source, quotes: bool = False) -> tuple[list[Found], str]:
+    """There are several tables only if a run of days is asked for."""
+    is_chosen = bool(source.sheet) and any(part.label for part, _ in tables)
+    if is_chosen:
+        tables = _pick_sheets(tables, source.sheet or "")
     symbols = _symbols(tables, quotes)
-    if len(tables) > 1 and not _by_symbol(tables):
+    if len(tables) > 1 and not is_chosen and not _by_symbol(tables):
         sheets = _sheets(tables)
-        message = f"{len(sheets):,} sheets or files hold data; choose one: {listed(sheets)}"
+        message = f"{len(tables):,} sheets or files hold data; choose one: {listed(sheets)}"
         raise Question(message, "sheet", sheets)
     names = [str(option.value) for option in symbols]
     if source.symbol and names:
@@ -168,10 +187,10 @@ def pick(tables: list[Found], source: Source, quotes: bool = False) -> tuple[Fou
         message = f"there are {len(symbols):,} symbols; choose one: {listed(symbols)}"
         raise Question(message, "symbol", symbols)
     symbol = names[0] if names else ""
-    return next(table for table in tables if symbol in table.records.symbols), symbol
+    return [table for table in tables if symbol in table.records.symbols], symbol
 
 
-def ordered(found: Found, symbol: str, source: Source) -> Ordered:
+def _ordered(found: Found, symbol: str, source: Source) -> Ordered:
     """On the user's clock, if one is given."""
     named, zone = found.named_date, read_zone(source.zone or "")
     given = date.fromisoformat(source.date) if source.date else None
@@ -202,7 +221,9 @@ def _by_symbol(tables: list[Found]) -> bool:
 
 
 def _symbols(tables: list[Found], quotes: bool = False) -> tuple[Option, ...]:
-    counts = {k: n for _, records in tables for k, n in records.trades_by_symbol().items() if k}
+    counts: Counter[str] = Counter()
+    for _, records in tables:
+        counts.update({name: count for name, count in records.trades_by_symbol().items() if name})
     busiest = sorted(counts, key=lambda name: (-counts[name], name))
     return tuple(
         Option(name, name, None if quotes else counts[name])
@@ -211,17 +232,27 @@ def _symbols(tables: list[Found], quotes: bool = False) -> tuple[Option, ...]:
     )
 
 
+def _are_days(tables: list[Found]) -> bool:
+    days = {table.first_day for table in tables}
+    named = {any(table.records.symbols) for table in tables}
+    return len(days - {None}) == len(tables) > 1 and len(named) == 1
+
+
 def _sheets(tables: list[Found]) -> tuple[Option, ...]:
-    return tuple(
+    each = [
         Option(part.label, part.label, int(records.fields["is_trade"].sum()))
         for part, records in tables
-    )
+    ]
+    whole = Option(_ALL, _ALL, sum(option.trades or 0 for option in each))
+    return (whole, *each) if _are_days(tables) else tuple(each)
 
 
-def _pick_sheet(tables: list[Found], label: str) -> Found:
+def _pick_sheets(tables: list[Found], label: str) -> list[Found]:
     exact = [table for table in tables if table.part.label == label]
     for table in exact or [table for table in tables if _same(table.part.label, label)]:
-        return table
+        return [table]
+    if _same(label, _ALL) and _are_days(tables):
+        return tables
     sheets = _sheets(tables)
     raise Question(
         f"there is no sheet or file {label!r}; choose from {listed(sheets)}", "sheet", sheets

@@ -131,7 +131,7 @@ SAVED_AS = {
     **{
         day: PLAIN.replace("2013-10-21 ", day)
         for day in [
-            *("10/21/2013 ", "21/10/13 ", "21.10.2013 ", "21-Oct-2013 ", "Oct 21 2013 "),
+            *("10/21/2013 ", "21/10/2013 ", "21.10.2013 ", "21-Oct-2013 ", "Oct 21 2013 "),
             *("20131021 ", "2013.10.21D", "21OCT2013:"),
         ]
     },
@@ -179,7 +179,7 @@ def test_a_comma_is_settled_by_the_other_prices_or_by_the_user():
     assert prices("995", "1,005") == [995, 1005]
     assert prices("2", "1,995") == [2, 1.995]
     assert prices("995", "1.005", separator=";") == [995, 1005]
-    assert prices("3.995", "4.005", separator=";") == [3.995, 4.005]
+    assert prices("3.995", "4.005", separator=";", decimal_comma=False) == [3.995, 4.005]
     assert prices("1,234", "1,235", decimal_comma=False) == [1234, 1235]
     asked = question('time,price\n1,"1,234"\n2,"1,235"\n', "decimal_comma")
     assert [option[:2] for option in asked.options] == [(False, "1234"), (True, "1.234")]

@@ -1,16 +1,18 @@
 """How a vendor's file is described."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import time
 from typing import Literal
 
 Role = Literal[
-    "time", "date", "minute", "second", "millisecond",
+    "time", "date", "minute", "second", "millisecond", "microsecond", "nanosecond",
+    "half", "zone",  # AM or PM, and each row's time zone.
     "price", "size", "side", "news", "bid", "ask",
     "symbol", "contract", "strike", "right",  # Together they name the instrument.
     "kind",  # Whether a row is a trade or a quote.
-    "condition", "correction", "suspicious",
+    "condition", "correction", "status", "suspicious",
     "venue",  # Of a quote, where each exchange quotes apart.
     "id",  # Rises with time; a repeat is the same trade again.
 ]  # fmt: skip
@@ -39,6 +41,11 @@ class Layout:
     time_unit: str | None = None  # Of times that count from midnight.
     price_scale: float = 1  # What prices are multiplied by when they are written as whole numbers.
     sides: Mapping[str, int] | None = None  # The taker's side by code, if not the usual words.
-    kinds: Mapping[str, Kind] = field(default_factory=dict)  # Rows of other kinds are skipped.
-    is_regular: Callable[[str], bool] = lambda condition: True
+    # By a pattern for the cell; the first that fits counts. Rows of other kinds are skipped.
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    is_regular: Callable[[str], bool] | None = None  # Of a condition, if the codes are known.
+    is_corrected: Callable[[str], bool] | None = None  # Likewise.
     zero_withdraws: bool = True  # If not, a quote of 0 leaves that side as it was.
+
+    def kind_of(self, word: str) -> Kind | None:
+        return next((kind for form, kind in self.kinds.items() if re.fullmatch(form, word)), None)

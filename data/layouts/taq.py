@@ -1,4 +1,4 @@
-"""NYSE's Trade and Quote database, as WRDS exports it."""
+"""NYSE's Trade and Quote database, as NYSE sells it and as WRDS exports it."""
 
 from dataclasses import replace
 
@@ -26,6 +26,7 @@ _TRADES = Layout(
     zone=NEW_YORK,
     session=US_HOURS,
     is_regular=is_regular_sale,
+    is_corrected=lambda code: code.strip("0") != "",
 )
 _QUOTES = replace(
     _TRADES,
@@ -41,6 +42,13 @@ LAYOUTS = (
     replace(_TRADES, name="taq-nbbo", title="WRDS TAQ best quotes", marks="timem bestbid"),
     replace(_TRADES, name="taq-monthly", title="WRDS monthly TAQ", marks="g127 corr cond"),
     replace(_QUOTES, name="taq-monthly-quotes", marks="bid ofr mode"),
+    replace(
+        _TRADES,
+        name="taq-daily",
+        title="NYSE Daily TAQ",
+        marks="salecondition tradecorrectionindicator",
+        headers={**HEADERS, "condition": "salecondition", "correction": "tradecorrectionindicator"},
+    ),
     # Exports from R keep TAQ's codes, but not always its clock.
     replace(
         _TRADES,
