@@ -210,7 +210,7 @@ def test_a_feed_holds_the_trades_up_to_the_playhead():
     feed = Feed({"x": np.empty(0)})
     for position in (3, 7, 2, 0, 10):
         feed.show(np.arange(11), position, lambda edges: {"x": edges[:-1]})
-        assert feed.source.data["x"].tolist() == list(range(position))
+        assert list(feed.source.data["x"]) == list(range(position))
 
 
 def test_nights_take_no_room_on_the_clock():
