@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Indices, Mask, tick_of
-from .outliers import off_the_quote, strays, wrong_unit
+from .outliers import less_reactions, off_the_quote, strays, wrong_unit
 from .quotes import prevailing
 from .report import RULES, Dropped
 from .rows import Rows
@@ -50,7 +50,7 @@ def clean(rows: Rows, cleaning: Cleaning, news: Sequence[int], break_length: int
         return wrong_unit(rows.time[part], price, tick_of(price), break_length)
 
     judge("wrong_units", in_wrong_unit)
-    judge("outliers", partial(_outliers, rows, cleaning.stale_seconds, break_length))
+    judge("outliers", partial(_outliers, rows, news, cleaning.stale_seconds, break_length))
 
     gone = np.flatnonzero(verdicts != _KEPT)
     time = rows.time[gone].view("datetime64[ns]")
@@ -58,16 +58,18 @@ def clean(rows: Rows, cleaning: Cleaning, news: Sequence[int], break_length: int
     return Cleaned(_places(verdicts == _KEPT), dropped, hours, extended)
 
 
-def _outliers(rows: Rows, stale_seconds: float, break_length: int, part: Indices | slice) -> Mask:
+def _outliers(
+    rows: Rows, news: Sequence[int], stale_seconds: float, break_length: int, part: Indices | slice
+) -> Mask:
     price, quotes = rows.price[part], rows.quotes
     tick = tick_of(price)
     found = strays(rows.time[part], price, tick, break_length)
-    if quotes is None or not len(quotes.time):
-        return found
-    prints = np.arange(len(rows.time))[part]
-    return found | off_the_quote(
-        price, tick, lambda places: prevailing(rows, quotes, prints[places], stale_seconds)
-    )
+    if quotes is not None and len(quotes.time):
+        prints = np.arange(len(rows.time))[part]
+        found |= off_the_quote(
+            price, tick, lambda places: prevailing(rows, quotes, prints[places], stale_seconds)
+        )
+    return less_reactions(found, rows.time[part], news)
 
 
 def _session(

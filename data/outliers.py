@@ -4,7 +4,7 @@ The rules ask for a way out *and* a way back, so a move that lasts is never an o
 above zero. Whole arrays only find the few large steps, and the judging is done on those.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from math import log, log10, sqrt
 
@@ -28,6 +28,7 @@ _LOCAL = 8  # The limit where the market is rough, in steps nearby (their upper 
 _JUMPS = 2.5  # The limit where the price jumps, in one of the file's largest jumps.
 _ONE_SIDED = 4  # How much further a stray must lie at an end, where no way back can be seen.
 _QUOTE_TICKS = 3.5  # A print that is nearer its quote is no stray, however tight the quote.
+_REACTION = 60 * 10**9
 _CHUNK = 50_000
 
 QuoteAt = Callable[[Indices], tuple[Floats, Floats]]  # Some prints' bids and asks.
@@ -112,6 +113,19 @@ def off_the_quote(price: Floats, tick: float, quote_at: QuoteAt) -> Mask:
     is_borne_out = ((levels >= bid - spread) & (levels <= ask + spread)).all(axis=0)
     found[places] = is_far & is_borne_out & (bid <= ask)
     found[-_FEW:] = False  # No way back can be seen.
+    return found
+
+
+def less_reactions(found: Mask, time: Nanoseconds, news: Sequence[int]) -> Mask:
+    """Several prints at a far price just after news are a spike that was really traded."""
+    if not news or not found.any():
+        return found
+    found, edges = found.copy(), np.flatnonzero(np.diff(found, prepend=False, append=False))
+    starts, stops, releases = edges[::2], edges[1::2], np.sort(news)
+    since = time[starts] - releases[np.searchsorted(releases, time[starts], "right") - 1]
+    is_reaction = (stops - starts >= _FEW) & (since >= 0) & (since <= _REACTION)
+    for start, stop in zip(starts[is_reaction], stops[is_reaction], strict=True):
+        found[start:stop] = False
     return found
 
 

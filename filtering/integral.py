@@ -32,6 +32,8 @@ _REFIT_GROWTH = 1.5
 _MOST_MOVES, _MOST_LANES = 12, 1500
 _LATE = 1.6  # Between refits, the error may grow to this many times the tolerance.
 _KINKED_PATIENCE = 4.0
+# Kinks can be too sharp to follow. Past so many passes of a pack over the day, patience grows fast.
+_PASSES_ON_THE_WAY, _PASSES_IN_ALL, _SHORTEST_DAY = 80, 160, 2000
 _ROUGH = 0.25  # A smaller error is always worth more nodes.
 _DENSER = {1.0: 2.0, 2.0: np.inf}
 _FIRST_POINTS = 12
@@ -48,13 +50,21 @@ class Integral(Evidence):
         self._windows: dict[Axis, Span] = {}
         self._probed: dict[Axis, Span] = {}
         self._escapes, self._tolerance = 0, plan.tolerance
-        self._rare_error = self._error_limit = 0.0
+        self._rare_error = self._correction_error = self._error_limit = 0.0
         self._norm = 1.0  # Of the sparse grid.
-        self._best_copy = 0
+        self._best_copy = self._refitted_at = 0
+        self._spent = 0  # Steps of one pack.
         super().__init__(plan)
 
     def _reader(self) -> Callable[[Floats], Parameters]:
-        return partial(Continuous, self._axes, box=self._focus.box, windows=self._focus.windows)
+        return partial(
+            Continuous,
+            self._axes,
+            box=self._focus.box,
+            windows=self._focus.windows,
+            correction_error=self._correction_error,
+            is_exhausted=self._is_kinked and self._passes > _PASSES_IN_ALL,
+        )
 
     def _lay_out(self) -> Lanes:
         self._box = {axis: self._box.get(axis) or whole_range(axis) for axis in self._axes}
@@ -110,6 +120,8 @@ class Integral(Evidence):
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
         """Suit the box and the rule to one trade. If the box moves, gives its new segment."""
         trade, to_beat, moves = segment.start + row, np.inf, 0
+        self._spend(segment.lanes, runner, self._refitted_at, trade)
+        self._refitted_at = trade
         while True:
             review, old = self._review(segment, row), list(self._box.values())
             too_many = segment.lanes.per_copy > _MOST_LANES * 8**self._slanting
@@ -123,7 +135,7 @@ class Integral(Evidence):
             better = review.box(aim, limit, self._escapes, may_thin)
             same_place = [span[:2] for span in better] == [span[:2] for span in old]
             norm = self._better_norm(review, limit, same_place)
-            is_stale = not moves and self._probes_are_stale(segment, row, review, limit)
+            is_stale = not moves and self._probes_are_stale(review, limit)
             if ((better, norm) == (old, self._norm) and not is_stale) or moves == _MOST_MOVES:
                 break
             only_more_nodes = same_place and norm == self._norm == np.inf
@@ -139,16 +151,12 @@ class Integral(Evidence):
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
 
-    def _probes_are_stale(self, segment: Segment, row: int, review: Review, limit: float) -> bool:
+    def _probes_are_stale(self, review: Review, limit: float) -> bool:
         """They correct the lattice poorly if far wider than the posterior, or away from it."""
         if self._plan.grid_nodes == self._plan.lattice.nodes_per_tick:
             return False
-        probed = segment.of_copy(slice(row, row + 1), self._best_copy)
         regions = [self._probed_region(axis) for axis in self._axes]
-        return bool(
-            np.max(self._probes.correction_error(probed)) > _LATE * limit
-            or review.mass_outside(regions) > _UNPROBED
-        )
+        return self._correction_error > _LATE * limit or review.mass_outside(regions) > _UNPROBED
 
     def _probed_region(self, axis: Axis) -> Span:
         span = self._box[axis]
@@ -182,7 +190,12 @@ class Integral(Evidence):
         self._box, self._norm, self._escapes = box, norm, self._escapes + review.pressed
         before = self._surface.redo(self._lay_out(), runner, trade, only_rare)
         self._surface, segment = before.advance(runner, trade + 1)
+        self._spend(segment.lanes, runner, 0, trade)
         return segment
+
+    def _spend(self, lanes: Lanes, runner: Runner, start: int, stop: int) -> None:
+        split = np.count_nonzero(runner.history.factors[start:stop, lanes.rare_columns])
+        self._spent += lanes.packs_per_copy * (stop - start + lanes.copies * int(split))
 
     @property
     def _slanting(self) -> int:
@@ -198,11 +211,18 @@ class Integral(Evidence):
         """
         return self._plan.background.states > 1
 
+    @property
+    def _passes(self) -> float:
+        return self._spent / max(_SHORTEST_DAY, self._plan.last_trade, self._refitted_at)
+
     def _patience(self, trade: int, moves: int) -> float:
         """How many times the tolerance the error must be before the box moves for it."""
-        if self._is_kinked and trade != self._plan.last_trade:
-            return _KINKED_PATIENCE
-        return 1.5 if moves else 1.0
+        usual, last = 1.5 if moves else 1.0, self._plan.last_trade
+        if not self._is_kinked:
+            return usual
+        if trade == last:
+            return usual * max(1.0, self._passes / _PASSES_IN_ALL) ** 2
+        return _KINKED_PATIENCE * max(1.0, self._passes / _PASSES_ON_THE_WAY) ** 2
 
     def _review(self, segment: Segment, row: int) -> Review:
         """Fit the rule to one trade, and see how well the box serves it."""
@@ -217,5 +237,6 @@ class Integral(Evidence):
         self._focus = Focus.fit(self._axes, list(self._box.values()), guess, values)
         self._rule = self._focus.rule
         self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
-        error = self._probes.error(lanes[self._best_copy, None])[0]
-        return Review(self._focus, values, float(error))
+        probed = lanes[self._best_copy, None]
+        self._correction_error = float(np.max(self._probes.correction_error(probed)))
+        return Review(self._focus, values, float(self._probes.error(probed)[0]))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import NamedTuple
 
@@ -74,6 +74,8 @@ class Parameters(ABC):
 
     axes: Sequence[Axis]
     log_likelihood: Floats  # On the lanes.
+    correction_error: float = field(default=0.0, kw_only=True)  # Of the probes' finer lattice.
+    is_exhausted: bool = field(default=False, kw_only=True)  # Accuracy gave way to cost.
 
     @abstractmethod
     def _weighted_points(self) -> tuple[Rule, list[Floats]]: ...

@@ -29,8 +29,6 @@ LEVELS = 3
 # The gain in log likelihood that a part must bring. Chance brings it about once in 3,000 files.
 _WORTH_JUMPS, _WORTH_LEVELS = 8.0, 10.0
 _SAMPLE_BLOCKS, _BLOCK, _LARGEST_MOVES = 100, 1000, 4
-# An uneven clock is the safer and faster, so an even one must gain this much on each trade.
-_WORTH_EVEN = 0.005
 _HUGE = 12  # Times the mean jump.
 _ROUNDS = 25
 # (start, low, high). sigma0's are multiples of the realised volatility; an effect is 1 + itself.
@@ -153,7 +151,10 @@ class _Fitter:
 # Marking other news does not change this fit, which is most of the pilot's work.
 @cached(LRUCache(32), key=_Fitter.key, lock=Lock())
 def _moving(fitter: _Fitter) -> _Fit:
-    """The fit with moving volatility. Its log likelihood is that of the better clock."""
+    """The fit with moving volatility, on the uneven clock, which is safer and far faster.
+
+    Its log likelihood is that of the better clock, so that the clock cannot count against levels.
+    """
     market, start = fitter.market, fitter.steady()
     bursts, uneven = market.bursts is not False, market.uneven is not False
     parts = _Parts(start.parts.jumps, market.levels or LEVELS, bursts, uneven)
@@ -161,8 +162,6 @@ def _moving(fitter: _Fitter) -> _Fit:
     if market.uneven is not None:
         return moving
     even = fitter.fit(moving.values, parts._replace(uneven=False), rounds=2)
-    if even.gain(moving) > _WORTH_EVEN * fitter.sample.length:
-        return fitter.fit(even.values, even.parts)
     return moving._replace(log_likelihood=max(moving.log_likelihood, even.log_likelihood))
 
 
@@ -190,8 +189,6 @@ def fit_background(
         reasons["levels"] = _reason("moving volatility", moving.gain(best), needed)
         if market.levels or moving.gain(best) > needed:
             best, reasons["jumps"] = moving, "they go with moving volatility"
-            if not moving.parts.uneven:
-                reasons["uneven"] = "the moves fit an even clock clearly better"
 
     choices = [
         Choice(f"market.{name}", value, reasons[name])

@@ -7,6 +7,7 @@ from .plan import Plan, in_ticks
 from .trades import Trades
 
 _MANY_BREAKS = 0.1  # As a share of the waits.
+_GAP = 6  # A move of so many times the usual size.
 
 
 def about_posterior(model: Parameters) -> tuple[str, ...]:
@@ -45,5 +46,13 @@ def about_trades(trades: Trades, plan: Plan) -> tuple[str, ...]:
     ):
         remarks.append(
             f"market.tick = {plan.lattice.tick:g} rounds away {hidden.mean():.0%} of the moves."
+        )
+    in_news = moves * trades.factors["news"]
+    largest, *others = np.argsort(-in_news)[:2]
+    usual = max(1, np.quantile(moves, 0.9), *in_news[others])
+    if plan.background.jump_chance and in_news[largest] > _GAP * usual:
+        remarks.append(
+            f"Trade {largest + 1:,} jumps {in_news[largest]:,.0f} ticks during news. A news "
+            "effect is a rise in volatility through the period, which one jump does not show."
         )
     return tuple(remarks)

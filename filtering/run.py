@@ -76,7 +76,7 @@ def _refined(result: Result, settings: ModelSettings) -> Plan:
     plan, accuracy = _with_wider_ranges(result, settings), result.accuracy
     assert accuracy is not None
     if plan == result.plan and (accuracy.error > accuracy.goal).any():
-        plan = _with_less_error(plan, accuracy, settings)
+        plan = _with_less_error(result, accuracy, settings)
     try:
         check_cost(result.trades, plan, settings.candidates)
     except InputError:
@@ -106,7 +106,8 @@ def _with_wider_ranges(result: Result, settings: ModelSettings) -> Plan:
     return plan
 
 
-def _with_less_error(plan: Plan, accuracy: Accuracy, settings: ModelSettings) -> Plan:
+def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings) -> Plan:
+    plan = result.plan
     lattice, goal, nodes = plan.lattice, accuracy.goal, plan.lattice.nodes_per_tick
     deeper = [depth for depth in DEPTHS if depth > lattice.depth]
     if (accuracy.trimming > goal / 3).any() and deeper:
@@ -116,11 +117,13 @@ def _with_less_error(plan: Plan, accuracy: Accuracy, settings: ModelSettings) ->
 
     is_corrected = plan.grid_nodes < nodes
     has_points = any(prior and prior.points for _, prior in plan.priors)
+    correction = max(posterior.correction_error for posterior in result.posteriors)
+    is_miscorrected = correction > max(plan.tolerance, accuracy.interpolation.max() / 3)
     # A filter that ended far above its tolerance found that more nodes do not help.
-    is_rough = (accuracy.interpolation > 5 * plan.tolerance) & (not is_corrected)
+    is_rough = (accuracy.interpolation > 5 * plan.tolerance) & (not is_miscorrected)
+    is_rough |= any(posterior.is_exhausted for posterior in result.posteriors)
     if ((accuracy.interpolation > 0.8 * goal) & ~is_rough).any() and not has_points:
-        # The tolerance does not bound the correction's error, so only that goes far past it.
-        if is_corrected and accuracy.interpolation.max() > 2.5 * plan.tolerance:
+        if is_miscorrected:
             plan = replace(plan, grid_nodes=min(nodes, 3 * plan.grid_nodes))
         else:
             plan = replace(plan, tolerance=plan.tolerance / 2)

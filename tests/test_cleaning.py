@@ -222,3 +222,13 @@ def test_bad_hours_get_a_message(text):
     quoted = replace(rows, quotes=Quotes(rows.time, bid, bid + 0.01))
     assert make_tape(quoted).report.dropped.line.tolist() == [rows.line[50]]
     assert not len(make_tape(rows).report.dropped.line)
+
+
+def test_a_spike_just_after_news_stays_but_a_lone_stray_there_goes():
+    price = walk()
+    price[500:506] += 3
+    price[540] += 3
+    rows = rows_of(price)
+    news = Settings(news={"times": [str(pd.Timestamp(rows.time[499]))]})
+    assert len(make_tape(rows).report.dropped.line) == 7
+    assert make_tape(rows, news).report.dropped.line.tolist() == [rows.line[540]]

@@ -90,12 +90,10 @@ def test_a_background_is_found_and_neither_invents_nor_swallows_effects(model):
     assert result.probability.iloc[-1].idxmax() == model
 
 
-def test_the_ladder_and_its_even_clock_are_recovered():
-    settings = ModelSettings(market={"levels": 5, "bursts": False})
-    # The clock shows only where the value moves by more than a tick.
-    background = make_plan(draw(model="M1", **ROUGH | {"sigma0": 0.15}), settings).background
+def test_the_ladder_is_recovered():
+    settings = ModelSettings(market={"levels": 5, "bursts": False, "uneven": False})
+    background = make_plan(draw(model="M1", **ROUGH), settings).background
     assert background.level_ratio == pytest.approx(2, rel=0.25)
-    assert not background.uneven
 
 
 @pytest.mark.parametrize(("news_effect", "leader"), [(0, "M1"), (3, "M2")])

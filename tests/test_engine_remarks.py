@@ -17,6 +17,12 @@ def test_calm_trades_need_no_remark():
     assert [note.split()[0] for note in compare(calm(), SETTINGS).notes()] == ["Numerical"]
 
 
+def test_a_lone_gap_during_news_is_named():
+    trades = calm()
+    trades.loc[160:, "price"] += 200 / 64
+    assert any(note.startswith("Trade 161 jumps") for note in compare(trades, SETTINGS).notes())
+
+
 def test_many_breaks_are_counted():
     trades = calm()
     trades["time"] += pd.to_timedelta(np.arange(300) // 3, unit="D")
