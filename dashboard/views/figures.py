@@ -1,4 +1,4 @@
-"""The three linked figures. HoloViews builds them; their lines then read shared Bokeh sources."""
+"""The three linked figures. HoloViews builds their frames; the lines read shared Bokeh sources."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -157,28 +157,10 @@ def drag_marks(figures: Sequence[Any], marks: bool) -> None:
 
 
 def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -> Any:
-    def curve(line: Line) -> Any:
-        def use_source(plot: Any, _: Any) -> None:
-            renderer = plot.handles["glyph_renderer"]
-            renderer.data_source = line.source
-            renderer.selection_glyph = renderer.nonselection_glyph = renderer.muted_glyph = None
-
-        color, width, dash = line.style
-        return hv.Curve([], "x", line.column).opts(
-            backend="bokeh",
-            color=color,
-            line_width=width,
-            line_dash=list(dash),
-            line_join="round",
-            alpha=line.alpha,
-            hooks=[use_source],
-            default_tools=[],
-        )
-
-    overlay = hv.Overlay([curve(line) for line in lines]).opts(
-        backend="bokeh", ylabel=label, show_legend=False, show_grid=True, default_tools=[]
-    )
-    figure: Any = hv.render(overlay, backend="bokeh")
+    # HoloViews takes as long over each curve as over the frame, and a class builds thirty pages.
+    frame = hv.Curve([], "x").opts(backend="bokeh", ylabel=label, show_grid=True, default_tools=[])
+    figure: Any = hv.render(frame, backend="bokeh")
+    figure.renderers = [_renderer(line) for line in lines]
     figure.update(x_range=x_range, y_range=models.DataRange1d(), toolbar_location=None)
     figure.update(sizing_mode="stretch_width", width=None, height=None)
     figure.update(
@@ -195,6 +177,15 @@ def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -
     mark = models.BoxSelectTool(dimensions="width", renderers=[])
     figure.toolbar = models.Toolbar(tools=[box, mark, zoom], active_drag=box, active_scroll=zoom)
     return figure
+
+
+def _renderer(line: Line) -> models.GlyphRenderer:
+    color, width, dash = line.style
+    look: dict[str, Any] = {"line_color": color, "line_width": width, "line_dash": list(dash)}
+    glyph = models.Line(x="x", y=line.column, line_join="round", line_alpha=line.alpha, **look)
+    return models.GlyphRenderer(
+        data_source=line.source, glyph=glyph, selection_glyph=None, nonselection_glyph=None
+    )
 
 
 def _hover(figure: Any, sources: Sources, y: float | str) -> None:

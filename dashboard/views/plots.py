@@ -21,8 +21,8 @@ from .figures import Sources, build_figures, drag_marks, hover_over, magnify, pl
 _HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
 _HEIGHTS_WITH_DROPPED = ((0.36, 170), (0.33, 160), (0.31, 175))
 _LEAST_PIXELS, _USUAL_PIXELS = 200, 900
-# What the header, verdict and transport take, and any lesson. The browser sets the variables.
-_ABOVE = "150px - 180px * var(--type, 1) - var(--card, 0px)"
+# What the header, verdict, transport and tabs take, and any lesson. The browser sets the variables.
+_ABOVE = "205px - 180px * var(--type, 1) - var(--card, 0px)"
 
 
 class Plots:

@@ -129,6 +129,9 @@ class SourceForm:
     def _follow(self) -> None:
         """Simulated trades may also be opened from elsewhere: by a link, a lesson or a mystery."""
         tape, recipe = self._replay.tape, self._replay.loaded.recipe
+        origin = self._replay.loaded.origin
+        if isinstance(origin, Files) and self._open in SCENARIOS and not self._stop.visible:
+            self._opened(f"{_IN_FOLDER}{origin.trades.name}")  # A link opened it.
         if recipe != self._recipe:
             self._recipe = recipe
             if recipe:
