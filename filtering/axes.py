@@ -24,6 +24,7 @@ class Axis:
     shift: float = 0.0  # The log is that of value + shift.
     rare: bool = False  # A factor that is mostly zero: its lanes are merged while it is.
     base: "Axis | None" = None
+    kinked: bool = False  # Hidden states can stand in for the effect, which bends the surface.
 
     @cached_property
     def bounds(self) -> tuple[float, float]:

@@ -138,4 +138,6 @@ class Review:
 
 def _fewest(axis: Axis) -> int:
     """No probe watches a rare axis, so it needs enough coefficients to show their decay."""
-    return 3 if axis.scale == "linear" else 6 if axis.rare else 4
+    if axis.rare:
+        return 11 if axis.kinked else 6
+    return 3 if axis.scale == "linear" else 4

@@ -95,9 +95,11 @@ class Plan:
         for name, prior in self.priors.effects.items():
             if name in factors:
                 shift = 1.0 if prior.relative else self.sigma0.low
-                effects.append(
-                    Axis(name, prior, "log", shift, name in self.rare and not prior.is_point)
+                is_rare, kinked = (
+                    name in self.rare and not prior.is_point,
+                    self.background.states > 1,
                 )
+                effects.append(Axis(name, prior, "log", shift, is_rare, kinked=kinked))
         effects.sort(key=lambda axis: (not axis.rare, axis.name == self.commonest))
         if effects and self.evidence == "integral" and not self.sigma0.is_point:
             *others, last = effects

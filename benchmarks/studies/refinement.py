@@ -64,5 +64,5 @@ def refine_day(options, name):
 
 
 def finer_grid(options):
-    names = chosen(options, "bitcoin", "aapl", "ibm", "gold", "bac")
+    names = chosen(options, "bac", "gold", "ibm", "aapl", "bitcoin")
     yield from options.map(partial(refine_day, options._replace(map=map)), names)
