@@ -13,7 +13,7 @@ run: .venv/installed
 	$(BIN)/tickbayes serve $(ARGS)
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

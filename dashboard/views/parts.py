@@ -21,6 +21,12 @@ STYLE = asset("style.css")
 FIELD: dict[str, Any] = {"sizing_mode": "stretch_width", "size": "small", "margin": (8, 4)}
 
 
+def update(part: Any, **values: Any) -> None:
+    """For every frame, since `param.update` is slow even when it changes nothing."""
+    if any(getattr(part, name) != value for name, value in values.items()):
+        part.param.update(**values)
+
+
 class Notes:
     """Lines of small text, which stay text whatever they hold."""
 
@@ -32,9 +38,8 @@ class Notes:
     def show(self, lines: Iterable[str]) -> None:
         text = "".join(f"<p>{escape(line)}</p>" for line in lines)
         role = ' role="alert"' if self._kind == "problem" else ""
-        self.pane.param.update(
-            object=f'<div class="notes {self._kind}"{role}>{text}</div>', visible=bool(text)
-        )
+        markup = f'<div class="notes {self._kind}"{role}>{text}</div>'
+        update(self.pane, object=markup, visible=bool(text))
 
 
 class Problem(Notes):

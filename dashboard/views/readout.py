@@ -13,7 +13,7 @@ from ..answers import Answers
 from ..overlays import news_shades
 from ..palette import DROPPED_COLOR, CurveStyle
 from ..replay import Replay
-from .parts import STYLE, Notes, Problem, asset, column, sentence
+from .parts import STYLE, Notes, Problem, asset, column, sentence, update
 
 _FRAMES_IN_FLIGHT = 2
 _MOST_KINDS = 5
@@ -71,7 +71,7 @@ class Readout:
             self._text.param.update(state=state, frame=self._text.frame + 1)
         self._failure.show([sentence(replay.error)] if replay.error else [])
         label = "Undo the change" if replay.can_undo else "Try again"
-        self._mend.param.update(label=label, visible=replay.error is not None)
+        update(self._mend, label=label, visible=replay.error is not None)
 
     def on_first_width(self, told: Callable[[int], object]) -> None:
         """`told` gets the window's width in pixels, once the page has been drawn."""

@@ -12,7 +12,7 @@ from panel.custom import JSComponent
 from ...data import find_trade
 from ..playhead import SPEEDS
 from ..replay import Replay
-from .parts import STYLE, Form, Problem, asset, column
+from .parts import STYLE, Form, Problem, asset, column, update
 from .plots import Plots
 
 _TOOLTIP = ".MuiTooltip-popper { pointer-events: none !important; white-space: nowrap; }"
@@ -74,7 +74,7 @@ class Transport:
         text = " · ".join([f"Trade {position:,} of {playhead.length:,}", time[:19], *news[:1]])
         self._scrubber.state = {"position": position, "length": playhead.length, "text": text}
         label, icon = ("Pause", "pause") if playhead.playing else ("Play", "play_arrow")
-        self._play.param.update(label=label, icon=icon)
+        update(self._play, label=label, icon=icon)
         self._news.disabled = replay.next_news is None
         self._all.disabled = not self._plots.is_zoomed
 
