@@ -30,6 +30,19 @@ def tick_of(price: Floats) -> float:
     return find_tick(glimpse, moves[np.abs(moves) > 1e-9 * usual])[0]
 
 
+def moves_of(price: Floats) -> Floats:
+    """The move to each print, and 0 for the first. `np.diff` would copy the prices to prepend."""
+    moves = np.zeros(len(price))
+    np.subtract(price[1:], price[:-1], out=moves[1:])
+    return moves
+
+
+def filled(sign: Floats) -> Floats:
+    """Each 0 takes the last sign before it, if there is one."""
+    starts = np.r_[0, np.flatnonzero(sign)]
+    return np.repeat(sign[starts], np.diff(starts, append=len(sign)))
+
+
 def latest(known: Mask) -> Indices:
     """For each place, the last one at or before it that is known; -1 if there is none."""
     return np.maximum.accumulate(np.where(known, np.arange(len(known)), -1))

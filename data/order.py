@@ -92,7 +92,7 @@ def put_in_order(records: Records, symbol: str, day: date | None, zone: tzinfo |
     zones = {"file": stamps.zone, "layout": vendors, "user": zone}
     rows.zone_from = next((origin for origin, each in zones.items() if each), None)
     rows.zone = rows.written_in = stamps.zone or vendors or zone
-    if rows.zone is None:
+    if rows.zone is None and not in_order:
         _check_no_repeated_hour(rows)
     if not in_order and not stamps.dated:
         _check_no_fall(rows, None if stamps.in_utc else rows.zone)

@@ -11,7 +11,7 @@ from math import log, log10, sqrt
 import numpy as np
 
 from ..filtering.priors import Floats
-from .arrays import Indices, Mask, sample
+from .arrays import Indices, Mask, moves_of, sample
 from .rows import Nanoseconds
 
 _LEAP = 3.0  # A step by this factor may be a change of unit...
@@ -84,7 +84,8 @@ def strays(time: Nanoseconds, price: Floats, tick: float, break_length: int) -> 
         return np.zeros(len(price), bool)
     glimpse = sample(price)
     least = max(_noise_limit(glimpse, tick), _LEAST_SHARE * float(np.median(glimpse)))
-    sizes = np.abs(np.diff(price, prepend=price[0]))
+    sizes = moves_of(price)
+    np.abs(sizes, out=sizes)
     steps = np.flatnonzero(sizes > least)  # The prints that they lead to.
     found = _beyond(time, price, steps, least)
     if not found.any():
@@ -101,7 +102,7 @@ def off_the_quote(price: Floats, tick: float, quote_at: QuoteAt) -> Mask:
     if len(price) <= _SIDE:
         return found
     least = max(_QUOTE_TICKS * tick, _LEAST_SHARE * float(np.median(sample(price))))
-    steps = np.flatnonzero(np.abs(np.diff(price, prepend=price[0])) > least)
+    steps = np.flatnonzero(np.abs(moves_of(price)) > least)
     places = np.unique((steps[:, None] + np.arange(_FEW)).clip(max=len(price) - 1))
     if not len(places):
         return found

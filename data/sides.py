@@ -6,7 +6,7 @@ import numpy as np
 
 from ..filtering.priors import Floats
 from ..filtering.ticks import is_fraction
-from .arrays import Indices, latest, tick_of
+from .arrays import Indices, filled, moves_of, tick_of
 from .merge import Groups
 from .quotes import prevailing
 from .report import METHODS
@@ -25,7 +25,7 @@ def find_sides(
     sign, counts = np.zeros(len(groups.last)), dict.fromkeys(METHODS, 0)
     unknown = len(sign)
     for method, find in _methods(rows, kept, groups, cleaning):
-        sign = np.where(sign != 0, sign, find(sign))
+        np.copyto(sign, find(sign), where=sign == 0)
         counts[method] = unknown - (unknown := int(np.count_nonzero(sign == 0)))
         if not unknown:
             break
@@ -61,18 +61,19 @@ def quote_rule(price: Floats, bid: Floats, ask: Floats, tick: float) -> Floats:
 
 def tick_rule(price: Floats, tick: float) -> Floats:
     """+1 if the price last moved up, -1 if down, and 0 before its first move."""
-    moves = _direction(np.diff(price, prepend=price[0]), tick)
-    return moves[latest(moves != 0).clip(0)]
+    return filled(_direction(moves_of(price), tick))
 
 
 def _of_neighbour(sign: Floats) -> Floats:
     """The last known side, or at the start the first."""
-    return sign[latest(sign != 0).clip(np.argmax(sign != 0))]
+    sign, first = filled(sign), np.argmax(sign != 0)
+    sign[:first] = sign[first]
+    return sign
 
 
 def _direction(change: Floats, tick: float) -> Floats:
     slack = _SLACK * min(tick, _CENT)
-    return (change > slack).astype(np.float64) - (change < -slack)
+    return np.subtract(change > slack, change < -slack, dtype=np.float64)
 
 
 def _restored(price: Floats, tick: float) -> Floats:

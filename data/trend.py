@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..filtering.priors import Floats
+from .arrays import moves_of
 
 _STRONG = 2.5  # In standard deviations. Under a weaker trend, the tick rule is left alone.
 _FEWEST = 200
@@ -22,11 +23,11 @@ _GOLDEN = 0.6180339887  # Its multiples spread evenly, whatever part of them is 
 
 def with_the_trend(price: Floats, ticked: Floats) -> Floats:
     """The trend's sign for the trades to turn, else 0. `ticked` is 0 where a side is known."""
-    sign, moves = np.zeros(len(price)), np.diff(price, prepend=price[0])
+    sign, moves = np.zeros(len(price)), moves_of(price)
     if len(moves) < _FEWEST or not moves.any():
         return sign
-    widest = _WIDEST * sqrt(np.mean(moves[moves != 0] ** 2))
-    moves = moves.clip(-widest, widest)
+    widest = _WIDEST * sqrt(_squared(moves) / np.count_nonzero(moves))
+    moves.clip(-widest, widest, out=moves)
     drift = float(moves.mean())
     walk, noise = _variances(moves - drift)
     if not walk or abs(drift) * sqrt(len(moves)) < _STRONG * sqrt(walk):
@@ -46,10 +47,14 @@ def with_the_trend(price: Floats, ticked: Floats) -> Floats:
 def _variances(moves: Floats) -> tuple[float, float]:
     """Of the value's move from trade to trade, and of the noise in a price."""
     stride, path = min(len(moves) // 25, 200), np.cumsum(moves)
-    short = float(np.mean(moves**2))
-    long = float(np.mean((path[stride:] - path[:-stride]) ** 2))
+    short = _squared(moves) / len(moves)
+    long = _squared(path[stride:] - path[:-stride]) / (len(moves) - stride)
     walk = max((long - short) / (stride - 1), long / stride / 4)
     return walk, max((short - walk) / 2, 1e-6 * walk)
+
+
+def _squared(values: Floats) -> float:
+    return float(np.einsum("i,i", values, values))
 
 
 def _smoothed(moves: Floats, signal: float) -> Floats:
