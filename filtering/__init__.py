@@ -8,6 +8,7 @@ from .priors import Effect, Prior
 from .result import Result
 from .run import compare, run_in_steps
 from .settings import PAPER_CANDIDATES, Candidate, Grid, Market, ModelSettings, Priors
+from .subsets import all_subsets
 from .trades import Trades
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Priors",
     "Result",
     "Trades",
+    "all_subsets",
     "compare",
     "make_plan",
     "run_in_steps",

@@ -91,6 +91,29 @@ def assess(
     stopped: Callable[[], bool],
 ) -> Accuracy:
     models = list(dict.fromkeys(posteriors))
+    which = [models.index(posterior) for posterior in posteriors]
+    alike: dict[Plan, list[Parameters]] = {}
+    for model in models:
+        alike.setdefault(plan.of(candidates[posteriors.index(model)]), []).append(model)
+    runner, shifts = Runner(History.of(trades, plan.lattice), stopped), {}
+    for own, group in alike.items():
+        shifts.update(zip(group, _shifts(own, group, runner), strict=True))
+    by_candidate = np.array([shifts[posterior] for posterior in posteriors]).T
+    lattice, trimming = _SAFETY * np.abs(by_candidate[:, :, None] - by_candidate[:, None])
+    differ = np.not_equal.outer(which, which)
+    return Accuracy(
+        names=tuple(candidate.name for candidate in candidates),
+        lattice=lattice,
+        trimming=trimming,
+        interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
+        goal=np.maximum(GOAL, RELATIVE_GOAL * np.abs(log_evidence[:, None] - log_evidence)),
+        remarks=tuple(about_posterior(posterior) for posterior in posteriors),
+        general=about_trades(trades, plan),
+    )
+
+
+def _shifts(plan: Plan, models: Sequence[Parameters], runner: Runner) -> Floats:
+    """For each model, how its log evidence would move on an endless lattice, and a deeper one."""
     stencils = [_stencil(model) for model in models]
     points = [
         {axis.name: float(axis.value(at)) for axis, at in zip(model.axes, row, strict=True)}
@@ -99,16 +122,13 @@ def assess(
     ]
     names = {name for point in points for name in point}
     table = lane_table(plan, {n: np.array([point.get(n, 0.0) for point in points]) for n in names})
-    history = History.of(trades, plan.lattice)
-    which = [models.index(posterior) for posterior in posteriors]
 
     def log_likelihood(lattice: Lattice) -> Floats:
-        return Runner(history, stopped).totals(pack_lanes(lattice, table))[: len(points)]
+        return runner.totals(pack_lanes(lattice, table))[: len(points)]
 
-    def change_in_factors(change: Floats) -> Floats:
+    def in_evidence(change: Floats) -> Floats:
         parts = np.split(change, np.cumsum([len(stencil) for stencil in stencils])[:-1])
-        shifts = np.array(list(map(_change_in_evidence, models, stencils, parts)))[which]
-        return _SAFETY * np.abs(shifts[:, None] - shifts)
+        return np.array(list(map(_change_in_evidence, models, stencils, parts)))
 
     # The lattice is compared with a finer one if it is cheap, and with a coarser one if not.
     nodes, depth = plan.lattice.nodes_per_tick, plan.lattice.depth
@@ -119,16 +139,7 @@ def assess(
     with ThreadPoolExecutor(available_cores()) as pool:
         finer, deeper, present = pool.map(log_likelihood, lattices)
     remaining = nodes**-ORDER / (few**-ORDER - many**-ORDER)
-    differ = np.not_equal.outer(which, which)
-    return Accuracy(
-        names=tuple(candidate.name for candidate in candidates),
-        lattice=change_in_factors(finer - present) * remaining,
-        trimming=change_in_factors(deeper - present),
-        interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
-        goal=np.maximum(GOAL, RELATIVE_GOAL * np.abs(log_evidence[:, None] - log_evidence)),
-        remarks=tuple(about_posterior(posterior) for posterior in posteriors),
-        general=about_trades(trades, plan),
-    )
+    return np.c_[in_evidence(finer - present) * remaining, in_evidence(deeper - present)]
 
 
 def _stencil(model: Parameters) -> Floats:

@@ -26,6 +26,11 @@ class Axis:
     base: "Axis | None" = None
     kinked: bool = False  # Hidden states can stand in for the effect, which bends the surface.
 
+    @classmethod
+    def of_part(cls, name: str, prior: Prior) -> "Axis":
+        """For a parameter of the background."""
+        return cls(name, prior, "log" if prior.low > 0 else "linear")
+
     @cached_property
     def bounds(self) -> tuple[float, float]:
         return float(self.coordinate(self.prior.low)), float(self.coordinate(self.prior.high))
@@ -42,7 +47,7 @@ class Axis:
             return np.log(value + self.shift)
         return np.log(value / (1 - value)) if self.scale == "logit" else value
 
-    def value(self, coordinate: Floats) -> Floats:
+    def value(self, coordinate: Any) -> Floats:
         if self.scale == "log":
             return np.exp(coordinate) - self.shift
         return 1 / (1 + np.exp(-coordinate)) if self.scale == "logit" else coordinate

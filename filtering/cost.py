@@ -52,7 +52,9 @@ def estimate_cost(trades: Trades, plan: Plan, candidates: Iterable[Candidate]) -
         acting: list[Factor] = [factor for factor in factors if trades.factors[factor].any()]
         axes = plan.axes(acting)
         counts = [
-            sum_points(a) if is_sum or a.prior.is_point else a.prior.points or _USUAL_NODES[a.name]
+            sum_points(a)
+            if is_sum or a.prior.is_point
+            else a.prior.points or _USUAL_NODES.get(a.name, 5)
             for a in axes
         ]
         split = max([trades.factors[f].mean() for f in acting if f in plan.rare], default=0.0)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,12 +18,36 @@ from .packs import Runner, available_cores
 from .plan import Plan
 from .priors import Floats
 from .result import Curves, Result, Snapshots
+from .sampled import Sampled
 from .settings import PAPER_CANDIDATES, Candidate, Factor
 from .trades import Trades
 
-Model = frozenset[Factor]
 # Trades × hidden states × nodes per tick. With less, models mostly wait for each other's Python.
 _WORTH_THREADS = 8000
+
+
+class Model(NamedTuple):
+    """Candidates that are the same model share its work."""
+
+    plan: Plan  # With its own parts.
+    factors: frozenset[Factor]
+
+    @classmethod
+    def of(cls, plan: Plan, candidate: Candidate) -> "Model":
+        return cls(plan.of(candidate), plan.acting(candidate.factors))
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.plan.evidence == "integral" and not self.plan.fits_a_grid(self.factors)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.plan.background.states, len(self.factors)
+
+    def start(self) -> Evidence | Sampled:
+        if self.is_sampled:
+            return Sampled(self.plan)
+        return Integral(self.plan) if self.plan.evidence == "integral" else GridSum(self.plan)
 
 
 @cache
@@ -46,9 +72,9 @@ class Filter:
         self.plan, self.candidates = plan, tuple(candidates)
         self._threads = threads or available_cores()
         self._history = History(plan.lattice)
-        kind = Integral if plan.evidence == "integral" else GridSum
-        self._running: dict[Model, Evidence] = {frozenset(): kind(plan)}
-        self._acted: Model = frozenset()
+        self._whole = [Model.of(plan, candidate) for candidate in self.candidates]
+        self._models = [Model(whole.plan, frozenset()) for whole in self._whole]
+        self._running = {model: model.start() for model in dict.fromkeys(self._models)}
 
     @property
     def position(self) -> int:
@@ -59,7 +85,7 @@ class Filter:
         self, trades: Trades | pd.DataFrame, stopped: Callable[[], bool] = lambda: False
     ) -> Result:
         """The answers after each of these trades. Raises `Cancelled` once `stopped()` is true."""
-        trades = Trades.of(trades)
+        trades = Trades.of(trades, self.plan.lattice.factors)
         start = self.position
         rows = np.empty((len(trades), len(self.candidates), 4))
         snapshots: Snapshots = {}
@@ -74,9 +100,8 @@ class Filter:
             value_sd=node * np.sqrt(np.maximum(0, rows[..., SQUARE] - rows[..., MEAN] ** 2)),
             error=rows[..., ERROR],
         )
-        models = [self._acted.intersection(candidate.factors) for candidate in self.candidates]
-        posteriors = {model: self._running[model].parameters() for model in models if self.position}
-        last = tuple(posteriors[model] for model in models if posteriors)
+        posteriors = {m: each.parameters() for m, each in self._running.items() if self.position}
+        last = tuple(posteriors[model] for model in self._models if posteriors)
         return Result(trades, self.candidates, self.plan, curves, last, snapshots, start)
 
     def _run(self, start: int, rows: Floats, stopped: Callable[[], bool]) -> Snapshots:
@@ -90,28 +115,31 @@ class Filter:
         ):
             runner = Runner(self._history, stopped, packs, self._threads)
             for begin, end in pairwise(cuts):
-                self._branch(frozenset(f for f, t in first_active.items() if t <= begin), runner)
+                acted = frozenset(f for f, t in first_active.items() if t <= begin)
+                self._branch(acted, begin, runner)
                 # The largest model goes first, as it takes longest.
-                order = sorted(self._running, key=len, reverse=True)
-                work = (
-                    (end - begin) * self.plan.background.states * self.plan.lattice.nodes_per_tick
-                )
+                order = sorted(self._running, key=attrgetter("size"), reverse=True)
+                states = max(model.plan.background.states for model in order)
+                work = (end - begin) * states * self.plan.lattice.nodes_per_tick
                 each = models.map if self._threads > 1 and work >= _WORTH_THREADS else map
                 done = each(lambda model, end=end: self._running[model].advance(runner, end), order)
                 by_model = dict(zip(order, done, strict=True))
-                for column, candidate in enumerate(self.candidates):
-                    model = self._acted.intersection(candidate.factors)
+                for column, model in enumerate(self._models):
                     rows[begin - start : end - start, column], taken = by_model[model]
                     for trade, snapshot in taken.items():
                         snapshots[trade] = (*snapshots.get(trade, ()), snapshot)
         return snapshots
 
-    def _branch(self, acted: Model, runner: Runner) -> None:
+    def _branch(self, acted: frozenset[Factor], position: int, runner: Runner) -> None:
         """Give each candidate the factors of its own that have acted by now."""
+        models = [Model(whole.plan, whole.factors & acted) for whole in self._whole]
         running = {}
-        for candidate in self.candidates:
-            model = acted.intersection(candidate.factors)
-            if model not in running:
-                smaller = self._running[model & self._acted]
-                running[model] = self._running.get(model) or smaller.widened(model, runner)
-        self._running, self._acted = running, acted
+        for model, before in zip(models, self._models, strict=True):
+            smaller = self._running[before]
+            if model in running or model in self._running:
+                running.setdefault(model, self._running.get(model))
+            elif model.is_sampled and not before.is_sampled:
+                running[model] = Sampled.beyond(*model, smaller.parameters(), position)
+            else:
+                running[model] = smaller.widened(model.factors, runner)
+        self._running, self._models = running, models

@@ -4,10 +4,8 @@ import numpy as np
 
 from .errors import InputError
 from .plan import Lattice, in_ticks
-from .settings import EFFECT_NAMES, SECONDS_PER_YEAR, Factor
+from .settings import SECONDS_PER_YEAR, Factor
 from .trades import Trades
-
-FACTORS: tuple[Factor, ...] = tuple(EFFECT_NAMES)
 
 
 class History:
@@ -19,7 +17,7 @@ class History:
         self.length = 0
         self.ticks = np.empty(0, np.int64)
         self.years = np.empty(0)  # Negative where the value starts afresh.
-        self.factors = np.empty((0, len(FACTORS)))
+        self.factors = np.empty((0, len(lattice.factors)))
         self.first_active: dict[Factor, int] = {}
 
     @classmethod
@@ -36,6 +34,8 @@ class History:
         return part
 
     def extend(self, trades: Trades) -> None:
+        if missing := [name for name in self._lattice.factors if name not in trades.factors]:
+            raise InputError(f"these trades lack the factor {missing[0]!r}")
         waits = trades.waits(self._lattice.break_minutes, self._last_time)
         if waits[0] < 0:
             raise InputError(f"trade {self.length + 1} is earlier than the trade before")
@@ -43,11 +43,11 @@ class History:
         if stop > len(self.ticks):
             room = max(stop, 2 * start)
             self.ticks, self.years = np.resize(self.ticks, room), np.resize(self.years, room)
-            self.factors = np.resize(self.factors, (room, len(FACTORS)))
+            self.factors = np.resize(self.factors, (room, self.factors.shape[1]))
         fresh = np.isnan(waits)
         self.ticks[start:stop] = in_ticks(trades.price, self._lattice.tick)
         self.years[start:stop] = np.where(fresh, -1.0, waits / SECONDS_PER_YEAR)
-        for column, name in enumerate(FACTORS):
+        for column, name in enumerate(self._lattice.factors):
             # A factor acts on the move to its trade, so at a fresh start it does nothing.
             values = np.where(fresh, 0.0, trades.factors[name])
             self.factors[start:stop, column] = values

@@ -39,8 +39,11 @@ STRIDE = 8  # The convolution makes this many nodes at once; buffers have slack 
 # The rows of `PackLaw.parameters`; each factor's effects on sigma and on jumps follow.
 MU, RHO, SIGMA0, JUMP_CHANCE, IDLE_CHANCE, EFFECTS = range(6)
 # The rows of `PackLaw.states`: what multiplies sigma, a jump's mean size in nodes, P(state),
-# and the chances of coming from itself, the states before and after, and its twin half a list away.
-SCALE, JUMP_SIZE, STATIONARY, FROM_SELF, FROM_BELOW, FROM_ABOVE, FROM_TWIN = range(7)
+# the chances of coming from itself, the states before and after, and its twin half a list away,
+# and the trades a year.
+SCALE, JUMP_SIZE, STATIONARY, FROM_SELF, FROM_BELOW, FROM_ABOVE, FROM_TWIN, RATE = range(8)
+# However long a wait, it counts no further against a busy state, as the calm one may hold no mass.
+LONGEST_SILENCE = 25.0
 
 # No reference counts and no checks; and inner functions need no entry from Python.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
@@ -59,6 +62,7 @@ class PackLaw(NamedTuple):
     depth: float  # Mass below exp(-depth) is trimmed from the window's ends.
     tiny: float  # Factors below this become zero, so that no product is a (slow) denormal float.
     uneven: bool
+    timed: bool  # Whether the states trade at different rates.
 
 
 class Workspace(NamedTuple):
@@ -429,6 +433,38 @@ def _change_state(work: Workspace, law: PackLaw, start: int, stop: int, scale: P
 
 
 @_inner
+def _decayed(exponent: Pack) -> Pack:
+    """exp(-exponent), for an exponent from 0 up, which is cut at LONGEST_SILENCE."""
+    x = (LONGEST_SILENCE - flush(LONGEST_SILENCE - exponent, 0.0)) * (1 / 32)
+    series = 1.0 + x * (1 / 8)
+    for order in range(7, 0, -1):
+        series = 1.0 + series * x * (1 / order)
+    for _ in range(5):
+        series = series * series
+    return 1.0 / series
+
+
+@_inner
+def _heed_wait(work: Workspace, law: PackLaw, size: int, years: float) -> None:
+    """Condition the hidden state on the wait, as in (3.7) to (3.9).
+
+    The wait's own probability is divided out, so that only prices are scored.
+    """
+    slowest, total = load(law.states[0], RATE), splat(work.spare, 0.0)
+    for state in range(len(law.states)):
+        rate, share = load(law.states[state], RATE), splat(work.spare, 0.0)
+        for j in range(size):
+            share = share + load(work.mass[state], j)
+        density = rate / slowest * _decayed((rate - slowest) * years)
+        store(work.spare, state, density)
+        total = total + density * share
+    for state in range(len(law.states)):
+        mass, weight = work.mass[state], load(work.spare, state) / total
+        for j in range(size):
+            store(mass, j, flush(load(mass, j) * weight, law.tiny))
+
+
+@_inner
 def _moments(marginal: Packs, start: int, stop: int, scale: Pack) -> tuple[Pack, Pack]:
     """The mean, counted from `start`, and the variance."""
     middle = 0.5 * (stop - start)
@@ -559,6 +595,8 @@ def filter_pack(
             store(result, 0, splat(result, 0.0))
         else:
             old = Window(first - price, size)
+            if law.timed:
+                _heed_wait(work, law, size, years[trade])
             sigma, jumpiness = load(parameters, SIGMA0), splat(parameters, 1.0)
             for factor in range(factors.shape[1]):
                 row, acting = EFFECTS + 2 * factor, factors[trade, factor]

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .axes import Axis
-from .history import FACTORS
 from .packs import pack_lanes
 from .plan import Lattice, Plan
 from .priors import Floats
@@ -55,7 +54,7 @@ class Lanes:
     ) -> None:
         rare = sum(axis.rare for axis in axes)
         self.layout = Layout(tuple(len(along) for along in points[:rare]), grid, probes)
-        self.rare_columns = [FACTORS.index(axis.name) for axis in axes[:rare]]
+        self.rare_columns = [plan.lattice.factors.index(axis.name) for axis in axes[:rare]]
         self.copies = prod(self.layout.rare_shape)
         rare_points = [along.reshape(-1, 1) for along in np.meshgrid(*points[:rare], indexing="ij")]
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from . import kernels
-from .background import SCALES_JUMPS, state_rows
+from .background import SPARES_JUMPS, state_rows
 from .errors import Cancelled, InputError
-from .history import FACTORS, History
+from .history import History
 from .kernels import PackLaw, Workspace
 from .noise import log_noise_table
 from .plan import Lattice
@@ -50,18 +50,19 @@ def pack_lanes(lattice: Lattice, table: Mapping[str, Any]) -> list[PackLaw]:
     padded = np.minimum(np.arange(-(-count // WIDTH) * WIDTH), count - 1).reshape(-1, WIDTH)
     lane = {name: np.broadcast_to(values, count)[padded] for name, values in table.items()}
     rows = [lane[row] for row in ("mu", "rho", "sigma0", "jump_chance", "idle_chance")]
-    for factor in FACTORS:
-        rows += [lane[factor], lane[factor] / lane["sigma0"] * (factor in SCALES_JUMPS)]
+    for factor in lattice.factors:
+        rows += [lane[factor], lane[factor] / lane["sigma0"] * (factor not in SPARES_JUMPS)]
     parameters = np.stack(rows, axis=1).astype(dtype)
 
-    states = state_rows(lane, table["levels"], table["bursts"], lattice.nodes_per_tick)
+    nodes, is_timed = lattice.nodes_per_tick, bool(np.any(lane["rate_ratio"] != 1))
+    states = state_rows(lane, table["levels"], table["bursts"], nodes, lattice.mean_wait)
 
     rho, which = np.unique(lane["rho"], return_inverse=True)
     noise = log_noise_table(rho, lattice.cluster_step, lattice.cluster_odd, lattice.cluster_even)
     log_near = np.ascontiguousarray(np.moveaxis(noise[:, :, which], 2, 0))
     near = np.exp(log_near).astype(dtype)
     return [
-        PackLaw(*arrays, lattice.nodes_per_tick, lattice.depth, tiny, table["uneven"])
+        PackLaw(*arrays, nodes, lattice.depth, tiny, table["uneven"], is_timed)
         for arrays in zip(parameters, states.astype(dtype), near, log_near, strict=True)
     ]
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,8 @@ from .focus import Focus, legendre
 from .lanes import Layout
 from .plan import sum_points
 from .priors import Floats
-from .rule import Posterior, Rule, normalise
+from .proposal import shares
+from .rule import Posterior, Rule
 
 _INTERVAL = np.array([0.05, 0.95])
 _CELLS = 400
@@ -56,10 +57,10 @@ class Marginal(NamedTuple):
         order = np.argsort(values, kind="stable")
         return cls(values[order], mass[order], widths[order])
 
-    def quantiles(self, shares: Floats) -> Floats:
+    def quantiles(self, levels: Floats) -> Floats:
         below = np.cumsum(self.mass)
-        cell = np.minimum(np.searchsorted(below, shares), len(below) - 1)
-        beyond = (below[cell] - shares) / np.maximum(self.mass[cell], 1e-300)
+        cell = np.minimum(np.searchsorted(below, levels), len(below) - 1)
+        beyond = (below[cell] - levels) / np.maximum(self.mass[cell], 1e-300)
         return self.values[cell] + (0.5 - beyond) * self.widths[cell]
 
     def summary(self) -> tuple[float, float, float]:
@@ -77,29 +78,20 @@ class Parameters(ABC):
     correction_error: float = field(default=0.0, kw_only=True)  # Of the probes' finer lattice.
     is_exhausted: bool = field(default=False, kw_only=True)  # Accuracy gave way to cost.
 
+    @property
     @abstractmethod
-    def _weighted_points(self) -> tuple[Rule, list[Floats]]: ...
+    def _marginals(self) -> list[tuple[Floats, Floats]]:
+        """For each axis, points and their masses."""
 
     @abstractmethod
     def _spread(self, k: int) -> Marginal: ...
 
-    @cached_property
-    def _joint(self) -> Posterior:
-        return self._weighted_points()[0].posterior(self.log_likelihood[None])
-
-    @cached_property
-    def _marginals(self) -> list[tuple[Floats, Floats]]:
-        points, masses = self._weighted_points()[1], self._joint.marginals()
-        return [(at, mass[0]) for at, mass in zip(points, masses, strict=True)]
+    @abstractmethod
+    def weighted_values(self) -> tuple[dict[str, Floats], Floats]:
+        """Each parameter's value at each point, and the point's mass."""
 
     def marginal(self, k: int) -> Marginal:
         return Marginal.of_prior(self.axes[k]) if self.axes[k].prior.is_point else self._spread(k)
-
-    def weighted_values(self) -> tuple[dict[str, Floats], Floats]:
-        """Each parameter's value at each point of the rule, and the point's mass."""
-        points = np.meshgrid(*self._weighted_points()[1], indexing="ij")
-        values = {a.name: a.value(at).ravel() for a, at in zip(self.axes, points, strict=True)}
-        return values, self._joint.mass.ravel().astype(float)
 
     def moments(self, k: int) -> tuple[float, float]:
         """The mean and sd along one axis."""
@@ -109,11 +101,12 @@ class Parameters(ABC):
 
     def gain(self, slopes: Floats) -> float:
         """How far the log evidence rises if the log likelihood tilts about the posterior mean."""
-        rule, points = self._weighted_points()
-        joint = rule.log_joint(self.log_likelihood[None])
-        tilts = [slope * (points[k] - self.moments(k)[0]) for k, slope in enumerate(slopes)]
-        tilted = normalise(joint + reduce(np.add.outer, tilts))
-        return float(tilted.log_evidence[0] - normalise(joint).log_evidence[0])
+        values, mass = self.weighted_values()
+        tilt = sum(
+            slope * (axis.coordinate(values[axis.name]) - self.moments(k)[0])
+            for k, (axis, slope) in enumerate(zip(self.axes, slopes, strict=True))
+        )
+        return float(np.logaddexp.reduce(np.log(mass / mass.sum() + 1e-300) + tilt))
 
     def piled_up(self, k: int) -> tuple[bool, bool]:
         """Whether the posterior is pressed against the low and high end of the prior's range."""
@@ -136,7 +129,56 @@ class Parameters(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class OnGrid(Parameters):
+class Drawn(Parameters):
+    """`log_likelihood` holds the draws' log importance weights."""
+
+    at: Floats  # By (draw, axis).
+
+    @cached_property
+    def _mass(self) -> Floats:
+        return shares(self.log_likelihood)
+
+    @property
+    def _marginals(self) -> list[tuple[Floats, Floats]]:
+        return [(along, self._mass) for along in self.at.T]
+
+    def weighted_values(self) -> tuple[dict[str, Floats], Floats]:
+        values = zip(self.axes, self.at.T, strict=True)
+        return {axis.name: axis.value(along) for axis, along in values}, self._mass
+
+    def _spread(self, k: int) -> Marginal:
+        """Each draw becomes a bell, moved in to keep the variance, and mirrored at the ends."""
+        axis, (mean, sd), (low, high) = self.axes[k], self.moments(k), self.axes[k].bounds
+        share = min(0.9, float(self._mass @ self._mass) ** 0.2)
+        width = max(share * sd, 1e-6 * (high - low))
+        centres = mean + (self.at[:, k] - mean) * np.sqrt(1 - share**2)
+        span = Span(max(low, mean - 5 * width / share), min(high, mean + 5 * width / share), _CELLS)
+        centres = np.r_[centres, 2 * low - centres, 2 * high - centres]
+        bells = np.exp(-0.5 * ((span.stretch(_MIDDLES)[:, None] - centres) / width) ** 2)
+        return Marginal.of_cells(axis, span, np.log(bells @ np.tile(self._mass, 3) + 1e-300))
+
+
+class _OnRule(Parameters):
+    @abstractmethod
+    def _weighted_points(self) -> tuple[Rule, list[Floats]]: ...
+
+    @cached_property
+    def _joint(self) -> Posterior:
+        return self._weighted_points()[0].posterior(self.log_likelihood[None])
+
+    @cached_property
+    def _marginals(self) -> list[tuple[Floats, Floats]]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        points, masses = self._weighted_points()[1], self._joint.marginals()
+        return [(at, mass[0]) for at, mass in zip(points, masses, strict=True)]
+
+    def weighted_values(self) -> tuple[dict[str, Floats], Floats]:
+        points = np.meshgrid(*self._weighted_points()[1], indexing="ij")
+        values = {a.name: a.value(at).ravel() for a, at in zip(self.axes, points, strict=True)}
+        return values, self._joint.mass.ravel().astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class OnGrid(_OnRule):
     rule: Rule
 
     def _weighted_points(self) -> tuple[Rule, list[Floats]]:
@@ -151,7 +193,7 @@ class OnGrid(Parameters):
 
 
 @dataclass(frozen=True, eq=False)
-class Continuous(Parameters):
+class Continuous(_OnRule):
     box: Sequence[Span]
     windows: Sequence[Span]
 
@@ -177,8 +219,8 @@ class Snapshot(NamedTuple):
     """A posterior as it costs least to keep."""
 
     read: Callable[[Floats], Parameters]
-    layout: Layout
+    layout: Layout | None  # None if the lanes are draws.
     total: Floats  # The log likelihood by (copy, lane).
 
     def parameters(self) -> Parameters:
-        return self.read(self.layout.on_grid(self.total))
+        return self.read(self.layout.on_grid(self.total) if self.layout else self.total)

@@ -6,17 +6,17 @@ its own. Had it one, it would be tuned to the rest of the day, and any rough per
 unusual once it was marked.
 """
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
 
-from .background import Background
+from .background import Background, Parts
 from .climb import climb
 from .history import History
 from .packs import Runner, pack_lanes
@@ -51,29 +51,7 @@ _SEARCH = {
 _PAPER = ("sigma0", "rho", "side", "news")
 
 
-class _Parts(NamedTuple):
-    """Which parts of the background are in. The names are those of the settings."""
-
-    jumps: bool
-    levels: int
-    bursts: bool
-    uneven: bool
-
-    @property
-    def parameters(self) -> tuple[str, ...]:
-        return (
-            ("jump_chance", "jump_ticks") * self.jumps
-            + ("level_ratio", "level_up", "level_down") * (self.levels > 1)
-            + ("burst_ratio", "burst_on", "burst_off") * self.bursts
-            + ("idle_chance",) * self.uneven
-        )
-
-    def background(self, values: Mapping[str, Any]) -> Background:
-        used = {name: values[name] for name in self.parameters}
-        return Background(levels=self.levels, bursts=self.bursts, uneven=self.uneven, **used)
-
-
-_TWO_LEVELS = _Parts(jumps=False, levels=2, bursts=False, uneven=False)
+_TWO_LEVELS = Parts(jumps=False, levels=2, bursts=False, uneven=False)
 
 
 class Pilot(NamedTuple):
@@ -86,7 +64,7 @@ class Pilot(NamedTuple):
 class _Fit(NamedTuple):
     log_likelihood: float
     values: dict[str, float]
-    parts: _Parts
+    parts: Parts
 
     def gain(self, simpler: "_Fit") -> float:
         return self.log_likelihood - simpler.log_likelihood
@@ -106,10 +84,10 @@ class _Fitter:
 
     @property
     def pinned(self) -> dict[str, float]:
-        names = _Parts(True, LEVELS, True, True).parameters
+        names = Parts(True, LEVELS, True, True).parameters
         return self.market.model_dump(include=set(names), exclude_none=True)
 
-    def fit(self, start: dict[str, float], parts: _Parts, rounds: int = _ROUNDS) -> _Fit:
+    def fit(self, start: dict[str, float], parts: Parts, rounds: int = _ROUNDS) -> _Fit:
         runner = Runner(self.sample, self.stopped)
 
         def log_chances(values: dict[str, Floats]) -> Floats:
@@ -127,7 +105,7 @@ class _Fitter:
     def steady(self) -> _Fit:
         """One level of volatility, with jumps unless they are pinned off."""
         market, count = self.market, self.sample.length
-        parts = _Parts(market.jumps is not False, 1, bool(market.bursts), bool(market.uneven))
+        parts = Parts(market.jumps is not False, 1, bool(market.bursts), bool(market.uneven))
         guess = {name: start for name, (start, _, _) in _SEARCH.items()}
         best = self.fit(guess, parts)
         # A few huge moves make a second peak, which no climb from many small jumps would find.
@@ -157,7 +135,7 @@ def _moving(fitter: _Fitter) -> _Fit:
     """
     market, start = fitter.market, fitter.steady()
     bursts, uneven = market.bursts is not False, market.uneven is not False
-    parts = _Parts(start.parts.jumps, market.levels or LEVELS, bursts, uneven)
+    parts = Parts(start.parts.jumps, market.levels or LEVELS, bursts, uneven)
     moving = fitter.fit(start.values, parts)
     if market.uneven is not None:
         return moving
@@ -193,7 +171,7 @@ def fit_background(
     choices = [
         Choice(f"market.{name}", value, reasons[name])
         for name, value in best.parts._asdict().items()
-        if getattr(market, name) is None
+        if getattr(market, name, False) is None
     ]
     free = [name for name in best.parts.parameters if name not in fitter.pinned]
     fitted = {name: float(f"{best.values[name]:.2g}") for name in free}

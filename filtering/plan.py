@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .axes import Axis
-from .background import Background
+from .background import Background, Parts
+from .errors import InputError
 from .priors import Floats, Prior
-from .settings import Factor, Priors
+from .settings import EFFECT_NAMES, Candidate, Factor, Priors
 
 # The sum's points where a prior names none.
 SUM_POINTS = {"mu": 3, "sigma0": 13, "rho": 12, "news": 7, "side": 7}
+_OTHER_SUM_POINTS = 5
 # The depths that a lattice may have. The last two need float64, and the last is all it can hold.
 DEPTHS = (16.0, 36.0, 100.0, 330.0)
 _SNAPSHOTS = 200
@@ -46,6 +48,8 @@ class Lattice:
     break_minutes: float
     nodes_per_tick: int
     depth: float = DEPTHS[0]  # The value's distribution is kept down to exp(-depth).
+    factors: tuple[Factor, ...] = tuple(EFFECT_NAMES)
+    mean_wait: float = 1.0  # In years. Only a trading rate that depends on the level reads it.
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,51 @@ class Plan:
     tolerance: float  # Of interpolation, in log likelihood, where the posterior is.
     last_trade: int  # Counted from 0. More may follow; accuracy is highest there.
     choices: tuple[Choice, ...] = field(default=(), compare=False)
+    # With None, `background` is fitted and shared. Otherwise these parts' parameters have priors,
+    # and each candidate may change the parts: see `of`.
+    parts: Parts | None = None
+    calm_depths: tuple[float, float] = (DEPTHS[0], DEPTHS[0])  # With no jumps: one level, several.
+
+    def of(self, candidate: Candidate) -> "Plan":
+        """The plan with this candidate's own parts."""
+        if self.parts is None:
+            if candidate.has_own_parts:
+                raise InputError(
+                    f"{candidate.name} sets its own jumps, levels or durations, so the plan must "
+                    "be made from settings that have such a candidate"
+                )
+            return self
+        jumps = self.parts.jumps if candidate.jumps is None else candidate.jumps
+        levels = candidate.levels or self.parts.levels
+        jumps = jumps and self.prior("jump_chance").high > 0
+        # A part that is held at no effect is left out, which makes the simpler model exactly.
+        levels = levels if self.prior("level_ratio").high > 1 else 1
+        durations = bool(candidate.durations) and levels > 1 and self.prior("rate_ratio").high > 1
+        parts = self.parts._replace(jumps=jumps, levels=levels, durations=durations)
+        return self.with_parts(parts, DEPTHS[0] if jumps else self.calm_depths[levels > 1])
+
+    def with_parts(self, parts: Parts, depth: float) -> "Plan":
+        """Its `background` is only typical: the middle of the priors."""
+        axes = {name: Axis.of_part(name, self.prior(name)) for name in parts.parameters}
+        middle = {name: float(axis.value(np.mean(axis.bounds))) for name, axis in axes.items()}
+        lattice = replace(self.lattice, depth=depth)
+        return replace(self, parts=parts, background=parts.background(middle), lattice=lattice)
+
+    def acting(self, factors: Collection[Factor]) -> frozenset[Factor]:
+        """Less the factors beyond the paper's whose effect is held at zero."""
+        effects = self.priors.effects
+        if unknown := set(factors) - effects.keys():
+            raise InputError(f"the plan was not made for the factor {min(unknown)!r}")
+        return frozenset(
+            f for f in factors if f in EFFECT_NAMES or (effects[f].low, effects[f].high) != (0, 0)
+        )
+
+    def fits_a_grid(self, factors: Collection[Factor]) -> bool:
+        """Whether a model has few enough parameters for a product grid."""
+        return EFFECT_NAMES.keys() >= set(factors) and not (self.parts and self.parts.parameters)
+
+    def prior(self, name: str) -> Prior:
+        return self.priors.effects.get(name) or getattr(self.priors, name)
 
     @property
     def sigma0(self) -> Prior:
@@ -78,7 +127,7 @@ class Plan:
         changes: dict[str, Any] = {}
         for choice in self.choices:
             if keys is None or choice.key in keys:
-                section, name = choice.key.split(".")
+                section, name = choice.key.split(".", 1)
                 changes.setdefault(section, {})[name] = choice.value
         return changes
 
@@ -95,13 +144,16 @@ class Plan:
         for name, prior in self.priors.effects.items():
             if name in factors:
                 shift = 1.0 if prior.relative else self.sigma0.low
+                if name not in EFFECT_NAMES:  # Its units are any, so go by its range alone.
+                    shift = ((prior.high - prior.low) / 4 or 1.0) - prior.low
                 is_rare, kinked = (
                     name in self.rare and not prior.is_point,
                     self.background.states > 1,
                 )
                 effects.append(Axis(name, prior, "log", shift, is_rare, kinked=kinked))
         effects.sort(key=lambda axis: (not axis.rare, axis.name == self.commonest))
-        if effects and self.evidence == "integral" and not self.sigma0.is_point:
+        is_gridded = self.evidence == "integral" and self.fits_a_grid(factors)
+        if effects and is_gridded and not self.sigma0.is_point:
             *others, last = effects
             # Sheared lanes stray outside the prior, where another effect could cancel sigma.
             if not (last.rare or last.prior.is_point or any(a.prior.low < 0 for a in others)):
@@ -109,13 +161,19 @@ class Plan:
         return (
             *effects,
             sigma0,
+            *(Axis.of_part(name, self.prior(name)) for name in (self.parts or Parts()).parameters),
             Axis("mu", self.priors.mu, "linear"),
             Axis("rho", self.rho, "logit"),
         )
 
 
 def sum_points(axis: Axis) -> int:
-    return 1 if axis.prior.is_point else axis.prior.points or SUM_POINTS[axis.name]
+    usual = SUM_POINTS.get(axis.name, _OTHER_SUM_POINTS)
+    return 1 if axis.prior.is_point else axis.prior.points or usual
+
+
+def two_digits(number: float) -> float:
+    return float(f"{number:.2g}")
 
 
 def in_ticks(price: Floats, tick: float) -> NDArray[np.int64]:

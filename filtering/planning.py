@@ -1,6 +1,6 @@
 """Turn settings and trades into a plan. This is the only step that looks ahead."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import floor, sqrt
@@ -10,16 +10,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from .background import Background
+from .background import PARAMETERS, Background, Parts
 from .errors import InputError
+from .factors import check_factors, lowest_volatility, with_factor_priors
 from .history import History
 from .lanes import lane_table
 from .noise import cluster_chances
 from .packs import Runner, pack_lanes
 from .pilot import fit_background
-from .plan import DEPTHS, Choice, Lattice, Plan, in_ticks
+from .plan import DEPTHS, Choice, Lattice, Plan, in_ticks, two_digits
 from .priors import Floats, Prior
-from .settings import SECONDS_PER_YEAR, Market, ModelSettings
+from .settings import EFFECT_NAMES, SECONDS_PER_YEAR, Candidate, Market, ModelSettings, Priors
+from .structure import with_part_priors
 from .ticks import effective_tick, find_tick, is_fraction
 from .trades import Trades
 
@@ -53,69 +55,114 @@ def make_plan(
     stopped: Callable[[], bool] = lambda: False,
 ) -> Plan:
     """Fill in whatever the settings leave automatic, each with its reason."""
-    trades, settings = Trades.of(trades), settings or ModelSettings()
+    settings = settings or ModelSettings()
+    trades = Trades.of(trades, settings.factors)
     if len(trades) < 2:
         raise InputError(f"at least 2 trades are needed, and there are {len(trades)}")
     known = _surveys.get(trades)
     if known is None or known[0] != settings.market:
         known = _surveys[trades] = settings.market, _survey(trades, settings.market, stopped)
-    survey, priors = known[1], settings.priors
-    choices = list(survey.choices)
+    survey, is_integrated = known[1], settings.integrates_background
+    priors, choices = with_factor_priors(trades, settings)
+    priors, more = _with_usual_priors(trades, survey, settings, priors)
+    choices = [
+        *(c for c in survey.choices if not (is_integrated and _is_fitted(c))),
+        *more,
+        *choices,
+    ]
+    if is_integrated:
+        priors, more = with_part_priors(trades, survey.lattice, settings.market, priors)
+        choices += more
 
-    if priors.sigma0 is None:
-        doubt = 2 if len(trades) >= 1000 and not settings.market.is_papers else 4
-        low, high = (two_digits(survey.sigma0 * factor) for factor in (1 / doubt, doubt))
-        priors = priors.replace(sigma0=Prior(low=low, high=high, shape="log-uniform"))
-        reason = f"around a first estimate, {survey.sigma0:.2g} a year of 252 × 6.5 hours"
-        choices.append(Choice("priors.sigma0", priors.sigma0, reason))
-    if priors.rho is None:
-        low, high = (
-            (0.01 if survey.rho > 0.04 else 0.001),
-            round(min(0.9, 0.3 + 1.5 * survey.rho), 1),
-        )
-        priors = priors.replace(rho=Prior(low=low, high=high))
-        choices.append(
-            Choice("priors.rho", priors.rho, "wide enough for the noise in these prices")
-        )
-    is_ladder = survey.background.states > 1 and settings.grid.evidence == "integral"
+    has_states = is_integrated or survey.background.states > 1
+    is_ladder = has_states and settings.grid.evidence == "integral"
     coarse = survey.lattice.nodes_per_tick
     nodes = settings.grid.nodes_per_tick or coarse * (_LADDER_REFINEMENT if is_ladder else 1)
     if settings.grid.nodes_per_tick is None:
-        choices.append(
-            Choice(
-                "grid.nodes_per_tick",
-                nodes,
-                "from the size of the moves, and raised if the error calls for it",
-            )
-        )
+        reason = "from the size of the moves, and raised if the error calls for it"
+        choices.append(Choice("grid.nodes_per_tick", nodes, reason))
 
     plan = Plan(
-        lattice=replace(survey.lattice, nodes_per_tick=nodes),
+        lattice=replace(survey.lattice, nodes_per_tick=nodes, factors=settings.factors),
         background=survey.background,
         evidence=settings.grid.evidence,
         priors=priors,
-        rare=tuple(factor for factor in priors.effects if trades.factors[factor].mean() < _RARE),
-        commonest=max(priors.effects, key=lambda factor: trades.factors[factor].mean()),
+        rare=tuple(factor for factor in EFFECT_NAMES if trades.factors[factor].mean() < _RARE),
+        commonest=max(EFFECT_NAMES, key=lambda factor: trades.factors[factor].mean()),
         grid_nodes=min(nodes, coarse) if is_ladder else nodes,
         tolerance=_LADDER_TOLERANCE if is_ladder else _TOLERANCE,
         last_trade=len(trades) - 1,
         choices=tuple(choices),
     )
-    _check_rates(plan, float(trades.price.min()))
-    return plan if plan.background.jump_chance else _deep_enough(plan, trades, survey, stopped)
+    check_factors(trades, plan, settings.candidates)
+    _check_rates(trades, plan, settings.candidates)
+    if is_integrated:
+        return _with_parts(plan, trades, survey, settings, stopped)
+    if plan.background.jump_chance:
+        return plan
+    depth = _enough_depth(plan, trades, survey, stopped)
+    return replace(plan, lattice=replace(plan.lattice, depth=depth))
 
 
-def _deep_enough(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[[], bool]) -> Plan:
-    """With no jumps, a sudden lasting move is decided by the far tails of the value's law."""
-    likely = {
-        "sigma0": (survey.sigma0, plan.sigma0),
-        "rho": (survey.rho, plan.rho),
-        "mu": (0.0, plan.priors.mu),
-    }
-    table = lane_table(
-        plan, {k: min(max(v, prior.low), prior.high) for k, (v, prior) in likely.items()}
+def _with_usual_priors(
+    trades: Trades, survey: Survey, settings: ModelSettings, priors: Priors
+) -> tuple[Priors, list[Choice]]:
+    """Those of sigma0 and rho. If candidates differ in their parts, no one fit can place them."""
+    choices, is_integrated = [], settings.integrates_background
+    if priors.sigma0 is None:
+        doubt = 2 if len(trades) >= 1000 and not settings.market.is_papers else 4
+        around, factors = survey.sigma0, (1 / doubt, doubt)
+        if is_integrated:
+            around, factors = realised_volatility(trades, survey.lattice), (1 / 16, 4)
+        low, high = (two_digits(around * factor) for factor in factors)
+        priors = priors.replace(sigma0=Prior(low=low, high=high, shape="log-uniform"))
+        reason = f"around a first estimate, {around:.2g} a year of 252 × 6.5 hours"
+        choices.append(Choice("priors.sigma0", priors.sigma0, reason))
+    if priors.rho is None:
+        low, high = 0.01 if survey.rho > 0.04 else 0.001, round(min(0.9, 0.3 + 1.5 * survey.rho), 1)
+        if is_integrated:
+            low, high = 0.001, max(high, 0.7)
+        priors = priors.replace(rho=Prior(low=low, high=high))
+        reason = "wide enough for the noise in these prices"
+        choices.append(Choice("priors.rho", priors.rho, reason))
+    return priors, choices
+
+
+def _is_fitted(choice: Choice) -> bool:
+    return choice.key.removeprefix("market.") in (*PARAMETERS, "bursts", "uneven")
+
+
+def _with_parts(
+    plan: Plan,
+    trades: Trades,
+    survey: Survey,
+    settings: ModelSettings,
+    stopped: Callable[[], bool],
+) -> Plan:
+    """Bursts and the uneven clock would mimic the parts on trial, so they must be asked for."""
+    market, fitted = settings.market, survey.background
+    parts = Parts(fitted.jump_chance > 0, fitted.levels, bool(market.bursts), bool(market.uneven))
+    plan = replace(plan, parts=parts)
+    owns = [plan.of(candidate).parts or parts for candidate in settings.candidates]
+    calm = {own.levels > 1: own for own in sorted(owns, reverse=True) if not own.jumps}
+    steady, moving = (
+        _enough_depth(plan.with_parts(calm[kind], DEPTHS[0]), trades, survey, stopped)
+        if kind in calm
+        else DEPTHS[0]
+        for kind in (False, True)
     )
-    history, coarse = History.of(trades, plan.lattice), survey.lattice
+    return replace(plan, calm_depths=(steady, moving))
+
+
+def _enough_depth(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[[], bool]) -> float:
+    """With no jumps, a sudden lasting move is decided by the far tails of the value's law."""
+    coarse = replace(plan.lattice, nodes_per_tick=survey.lattice.nodes_per_tick)
+    sigma0 = realised_volatility(trades, coarse) if plan.parts else survey.sigma0
+    likely = {"sigma0": sigma0, "rho": survey.rho, "mu": 0.0}
+    table = lane_table(
+        plan, {k: min(max(v, plan.prior(k).low), plan.prior(k).high) for k, v in likely.items()}
+    )
+    history = History.of(trades, plan.lattice)
 
     def filtered(depth: float) -> tuple[float, float]:
         """The log likelihood, and the lowest log chance of one price."""
@@ -131,11 +178,7 @@ def _deep_enough(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[[
         )
         if abs(total - deeper) < _TRIMMED and lowest > -2 * depth
     )
-    return replace(plan, lattice=replace(plan.lattice, depth=next(settled, DEPTHS[-1])))
-
-
-def two_digits(number: float) -> float:
-    return float(f"{number:.2g}")
+    return next(settled, DEPTHS[-1])
 
 
 def _survey(trades: Trades, market: Market, stopped: Callable[[], bool]) -> Survey:
@@ -145,7 +188,7 @@ def _survey(trades: Trades, market: Market, stopped: Callable[[], bool]) -> Surv
     wait = np.nanmean(trades.waits(market.break_minutes)) / SECONDS_PER_YEAR
     move = volatility * sqrt(wait) * float(np.median(trades.price)) / lattice.tick
     nodes = min(max(_FEWEST_NODES, round(1 / move) | 1), _MOST_FIRST_NODES)
-    lattice = replace(lattice, nodes_per_tick=nodes)
+    lattice = replace(lattice, nodes_per_tick=nodes, mean_wait=float(wait))
     if market.is_papers:
         return Survey(lattice, Background(), volatility, 0.2, choices)
     pilot = fit_background(trades, lattice, market, volatility, stopped)
@@ -216,12 +259,12 @@ def _check_prices(trades: Trades, moves: Floats, tick: float) -> None:
         raise InputError(f"market.tick = {tick:g} is too fine for prices of {trades.price.max():g}")
 
 
-def _check_rates(plan: Plan, lowest_price: float) -> None:
+def _check_rates(trades: Trades, plan: Plan, candidates: Sequence[Candidate]) -> None:
     """The rates of (4.3) are negative where the drift outweighs the diffusion across one node."""
-    low = plan.sigma0.low
-    effects = plan.priors.effects.values()
-    sigma = low + sum(min(0.0, e.low) * (low if e.relative else 1) for e in effects)
-    limit = sigma**2 * lowest_price * plan.grid_nodes / plan.lattice.tick
+    if plan.priors.mu.low == plan.priors.mu.high == 0:
+        return
+    sigma = min(lowest_volatility(trades, plan, f) for f in {each.factors for each in candidates})
+    limit = sigma**2 * trades.price.min() * plan.grid_nodes / plan.lattice.tick
     if max(-plan.priors.mu.low, plan.priors.mu.high) > limit:
         raise InputError(
             f"priors.mu: a drift beyond ±{limit:.2g} gives negative rates on this lattice; narrow "

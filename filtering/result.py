@@ -13,6 +13,7 @@ from .parameters import Parameters, Snapshot
 from .plan import Plan
 from .priors import Floats
 from .settings import Candidate
+from .subsets import inclusion
 from .trades import Trades
 from .verdict import format_factor, untestable, verdict
 
@@ -66,6 +67,12 @@ class Result:
     @property
     def probability(self) -> pd.DataFrame:
         return self._table(self.curves.probability(self.candidates))
+
+    @property
+    def inclusion(self) -> pd.DataFrame:
+        """The probability that each factor or part is in, for those that only some have."""
+        chances = self.curves.probability(self.candidates)
+        return pd.DataFrame(inclusion(self.candidates, chances), self._index)
 
     @property
     def value(self) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from .accuracy import ORDER, Accuracy, assess
 from .cost import check_cost
 from .errors import InputError
 from .filter import Filter
-from .plan import DEPTHS, Choice, Plan
-from .planning import make_plan, two_digits
+from .plan import DEPTHS, Choice, Plan, two_digits
+from .planning import make_plan
 from .priors import Prior
 from .result import Curves, Result
 from .settings import ModelSettings
@@ -26,7 +26,8 @@ _MOST_NODES = 99
 
 def compare(trades: Trades | pd.DataFrame, settings: ModelSettings | None = None) -> Result:
     """Every candidate's evidence after every trade."""
-    *_, result = run_in_steps(Trades.of(trades), settings or ModelSettings(), block=len(trades))
+    settings = settings or ModelSettings()
+    *_, result = run_in_steps(Trades.of(trades, settings.factors), settings, block=len(trades))
     return result
 
 

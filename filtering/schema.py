@@ -31,14 +31,13 @@ class Schema(BaseModel, metaclass=_Checked):
             return given
         fields = cls.model_fields
         for key in given:
-            if key not in fields:
+            if key not in fields and cls.model_config.get("extra") == "forbid":
                 near = get_close_matches(str(key).lower(), fields, n=1)
                 hint = f"did you mean {near[0]!r}?" if near else f"use {', '.join(fields)}"
                 raise ValueError(f"unknown key {key!r}; {hint}")
+        automatic = {key for key, field in fields.items() if field.default is None}
         return {
-            key: None
-            if fields[key].default is None and isinstance(value, str) and value == "auto"
-            else value
+            key: None if key in automatic and isinstance(value, str) and value == "auto" else value
             for key, value in given.items()
         }
 

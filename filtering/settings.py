@@ -1,16 +1,32 @@
 """The model's part of a run's settings. A field that is None is chosen from the trades."""
 
+from difflib import get_close_matches
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from .background import PARAMETERS, Background, Parts
 from .priors import Effect, Prior
 from .schema import Schema
 
 SECONDS_PER_YEAR = 252 * 6.5 * 3600
-Factor = Literal["news", "side"]
-# The paper's reading of each factor.
+Factor = str
+# The paper's reading of its factors, which all trades have.
 EFFECT_NAMES: dict[Factor, str] = {"news": "information", "side": "inventory"}
+MOST_CANDIDATES, MOST_FACTORS = 64, 12
+_RESERVED = {"mu", "sigma0", "rho", "time", "price", *Background._fields, *Parts._fields}
+_LIMITS = {
+    "jump_chance": (1e-6, 0.99),
+    "jump_ticks": (0.01, 1000),
+    "level_ratio": (1, 5),
+    "level_up": (1e-4, 0.4),
+    "level_down": (1e-4, 0.4),
+    "burst_ratio": (1, 10),
+    "burst_on": (1e-5, 0.2),
+    "burst_off": (1e-5, 0.2),
+    "idle_chance": (0, 0.9),
+    "rate_ratio": (1, 30),
+}
 
 
 class Market(Schema):
@@ -58,11 +74,38 @@ class Grid(Schema):
 
 
 class Priors(Schema):
+    """Any other key is a factor's name, and holds the prior on its effect."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Effect] = Field(init=False)  # pyright: ignore[reportIncompatibleVariableOverride]
+
     mu: Prior = Prior(low=0, high=0)
     sigma0: Prior | None = None
     rho: Prior | None = None
     news: Effect = Effect(low=0, high=5)
     side: Effect = Effect(low=-0.5, high=1)
+    # These count only once a candidate sets its own jumps, levels or durations.
+    jump_chance: Prior | None = None
+    jump_ticks: Prior | None = None
+    level_ratio: Prior | None = None
+    level_up: Prior | None = None
+    level_down: Prior | None = None
+    burst_ratio: Prior | None = None
+    burst_on: Prior | None = None
+    burst_off: Prior | None = None
+    idle_chance: Prior | None = None
+    rate_ratio: Prior | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_factors(cls, given: Any) -> Any:
+        """A factor's prior that is None or "auto" is left to the plan."""
+        if not isinstance(given, dict):
+            return given
+        for key in given.keys() - cls.model_fields.keys():
+            if near := get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0.85):
+                raise ValueError(f"unknown key {key!r}; did you mean {near[0]!r}?")
+        return {k: v for k, v in given.items() if k in cls.model_fields or v not in (None, "auto")}
 
     @field_validator("mu", "news", "side", mode="before")
     @classmethod
@@ -80,7 +123,16 @@ class Priors(Schema):
     @classmethod
     def _check_shape(cls, prior: Prior | None) -> Prior | None:
         if prior is not None and prior.shape == "beta":
-            raise ValueError("a beta prior is for rho only")
+            raise ValueError("a beta prior is for chances, such as rho")
+        return prior
+
+    @field_validator(*PARAMETERS)
+    @classmethod
+    def _check_limits(cls, prior: Prior | None, field: ValidationInfo) -> Prior | None:
+        least, most = _LIMITS[str(field.field_name)]
+        is_off = field.field_name == "jump_chance" and prior is not None and prior.high == 0
+        if prior is not None and not (least <= prior.low <= prior.high <= most or is_off):
+            raise ValueError(f"low and high must lie from {least:g} to {most:g}")
         return prior
 
     @field_validator("sigma0")
@@ -99,7 +151,8 @@ class Priors(Schema):
 
     @model_validator(mode="after")
     def _check_volatility_stays_positive(self) -> Self:
-        lowering = {name: effect for name, effect in self.effects.items() if effect.low < 0}
+        """Other factors are checked with their values, in the plan."""
+        lowering = {n: e for n, e in self.effects.items() if e.low < 0 and n in EFFECT_NAMES}
         smallest = self.sigma0.low if self.sigma0 else float("inf")
         drop = sum(e.low if e.relative else e.low / smallest for e in lowering.values())
         if drop <= -1:
@@ -111,29 +164,49 @@ class Priors(Schema):
 
     @property
     def effects(self) -> dict[Factor, Effect]:
-        return {name: getattr(self, name) for name in EFFECT_NAMES}
+        return {"news": self.news, "side": self.side, **self.__pydantic_extra__}
 
 
 class Candidate(Schema):
+    """`jumps` and `levels` default to the market's."""
+
     name: str = Field(min_length=1, max_length=60)
     factors: tuple[Factor, ...] = ()
     weight: float = Field(default=1.0, gt=0)
+    jumps: bool | None = None
+    levels: int | None = Field(default=None, ge=1, le=9)
+    durations: bool | None = None  # Whether the trading rate depends on the hidden level.
 
     @field_validator("factors")
     @classmethod
     def _order(cls, factors: tuple[Factor, ...]) -> tuple[Factor, ...]:
+        for factor in factors:
+            if factor in _RESERVED or not 0 < len(factor.strip()) <= 60:
+                raise ValueError(f"a factor cannot be named {factor!r:.70}")
         return tuple(sorted(set(factors)))
+
+    @property
+    def own_parts(self) -> tuple[bool | None, int | None, bool]:
+        return self.jumps, self.levels, bool(self.durations)
+
+    @property
+    def has_own_parts(self) -> bool:
+        return self.own_parts != (None, None, False)
 
     @property
     def meaning(self) -> str:
         """Such as "news: information effect"."""
+        words = []
         match self.factors:
-            case ():
-                return "constant volatility"
-            case (factor,):
-                return f"{factor}: {EFFECT_NAMES[factor]} effect"
-            case _:
-                return " and ".join(self.factors) + " effects"
+            case (factor,) if factor in EFFECT_NAMES:
+                words = [f"{factor}: {EFFECT_NAMES[factor]} effect"]
+            case (*others, last):
+                listed = f"{', '.join(others)} and {last} effects"
+                words = [listed if others else f"{last} effect"]
+        words += ["jumps"] * bool(self.jumps)
+        words += [f"{self.levels} levels of volatility"] * ((self.levels or 1) > 1)
+        words += ["informative trading times"] * bool(self.durations)
+        return ", ".join(words) or "constant volatility"
 
     @property
     def label(self) -> str:
@@ -157,9 +230,22 @@ class ModelSettings(Schema):
     @field_validator("candidates")
     @classmethod
     def _check_names(cls, candidates: tuple[Candidate, ...]) -> tuple[Candidate, ...]:
-        if not 1 <= len(candidates) <= 64:
-            raise ValueError(f"give from 1 to 64 candidates, not {len(candidates)}")
+        if not 1 <= len(candidates) <= MOST_CANDIDATES:
+            raise ValueError(f"give from 1 to {MOST_CANDIDATES} candidates, not {len(candidates)}")
         names = [candidate.name for candidate in candidates]
         if twice := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"two candidates are named {min(twice)!r}")
+        if (count := len({f for each in candidates for f in each.factors})) > MOST_FACTORS:
+            raise ValueError(f"together they may have {MOST_FACTORS} factors, not {count}")
         return candidates
+
+    @property
+    def factors(self) -> tuple[Factor, ...]:
+        """The paper's two, and then those that a candidate has or a prior names."""
+        used = (factor for candidate in self.candidates for factor in candidate.factors)
+        return (*EFFECT_NAMES, *sorted({*used, *self.priors.effects} - EFFECT_NAMES.keys()))
+
+    @property
+    def integrates_background(self) -> bool:
+        """If not, the background is fitted once and shared."""
+        return any(candidate.has_own_parts for candidate in self.candidates)

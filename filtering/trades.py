@@ -1,6 +1,6 @@
 """Trades as the engine takes them: checked arrays of equal length."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any, Self
@@ -26,7 +26,7 @@ class Trades:
 
     time: NDArray[np.datetime64]  # In UTC if there is a zone, else on the data's own clock.
     price: Floats
-    factors: Mapping[Factor, Floats]  # 0 or 1, over the interval that ends at the trade.
+    factors: Mapping[Factor, Floats]  # Each holds over the wait that ends at the trade.
     zone: tzinfo | None = None
 
     @classmethod
@@ -36,8 +36,12 @@ class Trades:
         price: ArrayLike,
         side: ArrayLike | None = None,
         news: ArrayLike | None = None,
+        others: Mapping[Factor, ArrayLike] | None = None,
     ) -> Self:
-        """`time` is dates or seconds. `side` is "buy"/"sell", +1/-1, 1/0 or True for a buy."""
+        """`time` is dates or seconds. `side` is "buy"/"sell", +1/-1, 1/0 or True for a buy.
+
+        `others` are more factors, by name, with any numbers.
+        """
         clock = _clock(time)
         prices = _numbers(price, "price")
         factors: dict[Factor, Floats] = {name: np.zeros(len(prices)) for name in EFFECT_NAMES}
@@ -48,6 +52,9 @@ class Trades:
         if news is not None:
             factors["news"] = _numbers(news, "news")
             _require(np.isin(factors["news"], (0, 1)), "news", news, "is not 0 or 1")
+        for name, values in (others or {}).items():
+            factors[name] = _numbers(values, name)
+            _require(np.isfinite(factors[name]), name, values, "is not a finite number")
         for name, values in {"time": clock, **factors}.items():
             if len(values) != len(prices):
                 raise InputError(f"{name} has {len(values)} values but price has {len(prices)}")
@@ -59,17 +66,21 @@ class Trades:
         return cls(stamps, prices, factors, clock.tz)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> Self:
-        """From the columns price, side and news (both optional), and time or a time index."""
+    def from_frame(cls, frame: pd.DataFrame, factors: Iterable[Factor] = ()) -> Self:
+        """From the columns price, side and news (both optional), and time or a time index.
+
+        Columns that `factors` names are kept too.
+        """
         time = frame.index if isinstance(frame.index, pd.DatetimeIndex) else None
         time = frame.get("time", time)
         if time is None or "price" not in frame:
             raise InputError(f"trades need the columns time and price; found {list(frame.columns)}")
-        return cls.from_arrays(time, frame["price"], frame.get("side"), frame.get("news"))
+        others = {n: frame[n] for n in factors if n in frame and n not in EFFECT_NAMES}
+        return cls.from_arrays(time, frame["price"], frame.get("side"), frame.get("news"), others)
 
     @classmethod
-    def of(cls, trades: "Trades | pd.DataFrame") -> "Trades":
-        return cls.from_frame(trades) if isinstance(trades, pd.DataFrame) else trades
+    def of(cls, trades: "Trades | pd.DataFrame", factors: Iterable[Factor] = ()) -> "Trades":
+        return cls.from_frame(trades, factors) if isinstance(trades, pd.DataFrame) else trades
 
     def __len__(self) -> int:
         return len(self.price)
@@ -101,6 +112,7 @@ class Trades:
                 "price": self.price,
                 "side": np.where(self.factors["side"] > 0, "buy", "sell"),
                 "news": self.factors["news"].astype(int),
+                **{name: v for name, v in self.factors.items() if name not in EFFECT_NAMES},
             }
         )
 

@@ -1,6 +1,6 @@
 """Evidence in words."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from math import floor, log
 
 import numpy as np
@@ -45,7 +45,8 @@ def untestable(trades: Trades) -> dict[Factor, str]:
     for factor, values in trades.factors.items():
         acting = values[1:]  # The first trade adds no evidence.
         if len(acting) and acting.min() == acting.max():
-            reason = reasons[factor][int(acting[0])]
+            same = f"Every trade has the same {factor}"
+            reason = reasons[factor][int(acting[0])] if factor in reasons else same
             if values[0] != acting[0]:
                 reason = reason.replace(" trade ", " trade after the first ")
             found[factor] = f"{reason}, so the {factor} effect cannot be tested."
@@ -61,9 +62,10 @@ def verdict(
     """
     if len(candidates) == 1:
         return f"{candidates[0].label} is the only candidate, so there is nothing to compare."
-    groups: dict[frozenset[Factor], list[int]] = {}
+    groups: dict[Hashable, list[int]] = {}
     for k in sorted(range(len(candidates)), key=lambda k: len(candidates[k].factors)):
-        groups.setdefault(frozenset(candidates[k].factors).difference(constant), []).append(k)
+        varying = frozenset(candidates[k].factors).difference(constant)
+        groups.setdefault((varying, candidates[k].own_parts), []).append(k)
     if len(groups) == 1:
         return "These trades cannot tell the candidates apart."
     members = list(groups.values())

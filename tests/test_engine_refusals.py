@@ -26,7 +26,7 @@ RANGE = {"low": 0.1, "high": 0.5}
         ("sigma0", RANGE | {"shape": "normal", "mean": 0.2}, "sd"),
         ("sigma0", RANGE | {"shape": "normal", "mean": 0.2, "sd": 0}, "sd"),
         ("sigma0", RANGE | {"shape": "normal", "mean": 90, "sd": 0.1}, "no mass"),
-        ("sigma0", RANGE | {"shape": "beta", "a": 2, "b": 2}, "rho only"),
+        ("sigma0", RANGE | {"shape": "beta", "a": 2, "b": 2}, "for chances"),
         ("sigma0", RANGE | {"mean": 0.2}, "mean"),
         ("sigma0", RANGE | {"points": 1}, "points"),
         ("sigma0", RANGE | {"pionts": 5}, "did you mean 'points'"),
@@ -60,7 +60,11 @@ def test_priors(name, prior, complaint):
         ({"candidates": []}, "candidates"),
         ({"candidates": [{"name": "A"}, {"name": "A"}]}, "candidates.*'A'"),
         ({"candidates": [{"name": "A", "weight": 0}]}, "candidates.1.weight"),
-        ({"candidates": [{"name": "A", "factors": ["moon"]}]}, "candidates.1.factors.*moon"),
+        ({"candidates": [{"name": "A", "factors": ["moon"]}]}, "no factor 'moon'"),
+        ({"candidates": [{"name": "A", "factors": ["rho"]}]}, "candidates.1.factors.*rho"),
+        ({"priors": {"sigma": 0.1}}, "did you mean 'sigma0'"),
+        ({"priors": {"moon": 1}}, "unknown key 'moon'"),
+        ({"priors": {"level_ratio": 0.5}}, "priors.level_ratio.*from 1 to 5"),
     ],
 )
 def test_settings(changes, complaint):

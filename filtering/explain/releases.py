@@ -15,7 +15,7 @@ from .. import chebyshev
 from ..axes import Axis
 from ..chebyshev import Span
 from ..errors import InputError
-from ..history import FACTORS, History
+from ..history import History
 from ..lanes import lane_table
 from ..packs import NO_BELIEF, Belief, Runner, pack_lanes
 from ..parameters import Marginal
@@ -90,7 +90,8 @@ class _Scan:
     def __init__(self, result: Result, stopped: Callable[[], bool]) -> None:
         plan, known = result.plan, posteriors(result).posterior
         self._history, self._stopped = History.of(result.trades, plan.lattice), stopped
-        self._history.factors[:, FACTORS.index("news")] = 0
+        self._news = plan.lattice.factors.index("news")
+        self._history.factors[:, self._news] = 0
         axes = {axis.name: axis for axis in plan.axes(["news"])}
         leader = result.candidates[result.column()].name
         means = {name: each[leader].summary()[0] for name, each in known.items() if leader in each}
@@ -129,7 +130,7 @@ class _Scan:
                 (belief,), _ = runner.filter(self._base_pack, [belief], at, period.first)
                 at = period.first
             part = history.part(at, min(history.length, period.last + 1 + _AFTERMATH))
-            part.factors[: period.last + 1 - at, FACTORS.index("news")] = 1
+            part.factors[: period.last + 1 - at, self._news] = 1
             beliefs = [_lane(belief, lane) for lane in range(len(self._packs))]
             _, out = Runner(part, self._stopped).filter(self._packs, beliefs, 0, part.length)
             totals = out[0].sum(axis=0, dtype=float).reshape(-1, WIDTH)

@@ -1,0 +1,119 @@
+"""The factors beyond the paper's: their automatic priors, and the ones that are refused."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+import numpy as np
+
+from .errors import InputError
+from .plan import Choice, Plan, in_ticks, two_digits
+from .priors import Effect, Floats
+from .settings import EFFECT_NAMES, Candidate, Factor, ModelSettings, Priors
+from .trades import Trades
+
+NEWS_KIND = "news:"  # Starts the name of the factor of one kind of news.
+_USUAL_HIGH, _SIGNED_SHARE = 3.0, 0.45
+_BINS, _FEWEST = 64, 50
+# A true effect would have to multiply volatility by hundreds to order the moves so well.
+_SAME_ORDER, _SAME_RANKS = 0.995, 0.9
+
+
+def with_factor_priors(trades: Trades, settings: ModelSettings) -> tuple[Priors, list[Choice]]:
+    """The priors, with one for each factor that has none."""
+    for name in settings.factors:
+        if name not in trades.factors:
+            raise InputError(_lacking(name, trades, settings))
+    choices = [
+        Choice(f"priors.{name}", *_automatic(name, trades.factors[name], settings.priors))
+        for name in settings.factors
+        if name not in settings.priors.effects
+    ]
+    changes = {choice.key.removeprefix("priors."): choice.value for choice in choices}
+    return settings.priors.replace(**changes) if changes else settings.priors, choices
+
+
+def check_factors(trades: Trades, plan: Plan, candidates: Sequence[Candidate]) -> None:
+    """Those that could take volatility to zero, or that give the price away, are refused."""
+    for factors in {each.factors for each in candidates if set(each.factors) - EFFECT_NAMES.keys()}:
+        if lowest_volatility(trades, plan, factors) <= 0:
+            raise InputError(
+                f"under the priors of {' and '.join(factors)} together, volatility can reach zero; "
+                "narrow them, so that what they can take away sums to less than sigma0"
+            )
+    for name in sorted({f for each in candidates for f in each.factors} - EFFECT_NAMES.keys()):
+        if told := _gives_away(trades, plan, trades.factors[name]):
+            raise InputError(
+                f"the factor {name!r} gives away the price that it should predict: it follows "
+                f"{told}. Use only what is known before the trade, such as its value a row earlier"
+            )
+
+
+def lowest_volatility(trades: Trades, plan: Plan, factors: Sequence[Factor]) -> float:
+    """Over these trades and the priors' whole ranges."""
+    sigma0, drop = plan.sigma0.low, np.zeros(len(trades))
+    for name in factors:
+        prior, values = plan.priors.effects[name], trades.factors[name]
+        least = np.minimum(0, np.minimum(prior.low * values, prior.high * values))
+        drop += least * (sigma0 if prior.relative else 1)
+    return sigma0 + float(drop.min())
+
+
+def _lacking(name: Factor, trades: Trades, settings: ModelSettings) -> str:
+    if any(name in candidate.factors for candidate in settings.candidates):
+        return f"the trades have no factor {name!r}; they have {', '.join(trades.factors)}"
+    near = get_close_matches(name.lower(), [*Priors.model_fields, *trades.factors], n=1)
+    hint = f"did you mean {near[0]!r}?" if near else "it names no parameter and no factor"
+    return f"priors: unknown key {name!r}; {hint}"
+
+
+def _automatic(name: Factor, values: Floats, priors: Priors) -> tuple[Effect, str]:
+    if name.startswith(NEWS_KIND):
+        return priors.news, "as for all news"
+    lowest, highest = float(values.min()), float(values.max())
+    if lowest < 0:
+        reach = _representable(name, _SIGNED_SHARE / max(-lowest, highest))
+        reason = f"at the factor's extremes, it adds or takes up to {_SIGNED_SHARE:g} × sigma0"
+        return Effect(low=-reach, high=reach), reason
+    large = float(np.quantile(values[values > 0], 0.95)) if highest else 1.0
+    reason = f"where the factor is {large:.3g}, it adds up to {_USUAL_HIGH:g} × sigma0"
+    return Effect(low=0, high=_representable(name, _USUAL_HIGH / large)), reason
+
+
+def _representable(name: Factor, size: float) -> float:
+    if not 1e-18 < size < 1e6:
+        raise InputError(f"the values of the factor {name!r} are too large or small; rescale them")
+    return two_digits(size)
+
+
+def _gives_away(trades: Trades, plan: Plan, values: Floats) -> str | None:
+    """What of its own trade a factor follows too closely to be a cause of it."""
+    linked = ~np.isnan(trades.waits(plan.lattice.break_minutes))
+    ticks = in_ticks(trades.price, plan.lattice.tick)
+    move, change = (np.diff(each, prepend=each[0])[linked] for each in (ticks, values))
+    pairs = {
+        "the size of the trade's own move": (values[linked], np.abs(move)),
+        "the trade's own move": (values[linked], move),
+        "the trade's own price": (change, move),
+    }
+    return next((told for told, pair in pairs.items() if _move_together(*pair)), None)
+
+
+def _move_together(one: Floats, other: Floats) -> bool:
+    """By Spearman's correlation, or by Goodman and Kruskal's gamma, which also sees thresholds."""
+    (x, x_bins), (y, y_bins) = _ranks(one), _ranks(other)
+    table = np.bincount(x_bins * _BINS + y_bins, minlength=_BINS**2).reshape(_BINS, -1) * 1.0
+    if min(len(x) - table.sum(axis=axis).max() for axis in (0, 1)) < _FEWEST:
+        return False
+    alike, unlike = (
+        (t[1:, 1:] * t.cumsum(axis=0).cumsum(axis=1)[:-1, :-1]).sum()
+        for t in (table, table[:, ::-1])
+    )
+    gamma = (alike - unlike) / (alike + unlike)
+    return abs(gamma) > _SAME_ORDER or abs(np.corrcoef(x, y)[0, 1]) > _SAME_RANKS
+
+
+def _ranks(values: Floats) -> tuple[Floats, np.ndarray]:
+    """Mid-ranks from 0 to 1, and their bins."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = ((np.cumsum(counts) - counts / 2) / max(1, len(values)))[which]
+    return ranks, which if len(counts) <= _BINS else (ranks * _BINS).astype(np.intp)

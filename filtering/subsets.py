@@ -1,0 +1,59 @@
+"""Every subset of some factors as candidates, and what they say of each factor."""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from .errors import InputError
+from .priors import Floats
+from .settings import MOST_CANDIDATES, Candidate, Factor
+
+_LONGEST_NAME = 60
+
+
+def all_subsets(
+    factors: Iterable[Factor], jumps: bool | None = None, levels: int | None = None
+) -> tuple[Candidate, ...]:
+    """Each number of factors is as likely as any other, and so is each subset of that size.
+
+    A factor then needs more evidence the more are tried (Scott and Berger, 2010).
+    """
+    names = list(dict.fromkeys(factors))
+    if 2 ** len(names) > MOST_CANDIDATES:
+        raise InputError(
+            f"{len(names)} factors have {2 ** len(names):,} subsets, and the limit is "
+            f"{MOST_CANDIDATES} candidates; use at most {MOST_CANDIDATES.bit_length() - 1} factors"
+        )
+    subsets = [each for size in range(len(names) + 1) for each in combinations(names, size)]
+    return tuple(
+        Candidate(
+            name=_name(subset, number),
+            factors=subset,
+            weight=1 / comb(len(names), len(subset)),
+            jumps=jumps,
+            levels=levels,
+        )
+        for number, subset in enumerate(subsets, 1)
+    )
+
+
+def inclusion(candidates: Sequence[Candidate], probability: Floats) -> dict[str, Floats]:
+    """For each factor or part that only some have, the summed probability of those that do.
+
+    `probability` is by (..., candidate). A part is listed if every candidate sets it.
+    """
+    factors = dict.fromkeys(factor for each in candidates for factor in each.factors)
+    having = {factor: [factor in each.factors for each in candidates] for factor in factors}
+    if all(each.jumps is not None for each in candidates):
+        having["jumps"] = [bool(each.jumps) for each in candidates]
+    if all(each.levels is not None for each in candidates):
+        having["levels"] = [each.levels != 1 for each in candidates]
+    having["durations"] = [bool(each.durations) for each in candidates]
+    return {name: probability @ np.array(has) for name, has in having.items() if len(set(has)) > 1}
+
+
+def _name(subset: Sequence[Factor], number: int) -> str:
+    name = "+".join(subset) or "none"
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 5]}… {number}"
