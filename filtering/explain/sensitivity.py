@@ -60,7 +60,7 @@ def grid_sensitivity(
     """
     plan = replace(result.plan, evidence="sum", grid_nodes=result.plan.lattice.nodes_per_tick)
     for points in _GRID_POINTS:
-        counts = {name: {"points": points} for name, prior in plan.priors if not prior.is_point}
+        counts = {name: {"points": points} for name, p in plan.priors if p and not p.is_point}
         plan = replace(plan, priors=plan.priors.replace(**counts))
         cost = estimate_cost(result.trades, plan, result.candidates).seconds
         if cost > _GRID_SECONDS and points > _GRID_POINTS[1]:
