@@ -191,7 +191,11 @@ def simulate(
     out: Annotated[Path, _option("Where to write them: .csv, .csv.gz or .parquet.", "FILE")],
     scenario: Annotated[
         str,
-        typer.Argument(metavar="[SCENARIO]", help="figure-4.1, figure-4.2, nothing or your-own."),
+        typer.Argument(
+            metavar="[SCENARIO]",
+            help="figure-4.1, figure-4.2, nothing, factors, news-kinds, jumps, volatility, "
+            "durations or your-own.",
+        ),
     ] = "your-own",
     save_settings: Annotated[
         Path | None, _option("Write the scenario's settings, for run --config.", "FILE")
@@ -204,11 +208,20 @@ def simulate(
     sigma0: Annotated[float | None, _option("Volatility, per year of 252 x 6.5 hours.")] = None,
     news_effect: Annotated[float | None, _option("What news adds, times sigma0.")] = None,
     side_effect: Annotated[float | None, _option("What a buy adds, times sigma0.")] = None,
+    large_trade_effect: Annotated[float | None, _option("What a large trade adds.")] = None,
+    wide_spread_effect: Annotated[float | None, _option("What a wide spread adds.")] = None,
+    opening_effect: Annotated[float | None, _option("What a day's first minutes add.")] = None,
+    closing_effect: Annotated[float | None, _option("What a day's last minutes add.")] = None,
     news_start: Annotated[int | None, _option("The first news trade, from 1.")] = None,
     news_trades: Annotated[int | None, _option("How many trades the news lasts.")] = None,
+    news_periods: Annotated[int | None, _option("How many news periods of each kind.")] = None,
+    news_kinds: Annotated[int | None, _option("With 2, the Fed and payrolls.", "1|2")] = None,
+    fed_effect: Annotated[float | None, _option("What the Fed adds, if there are two.")] = None,
     buy_share: Annotated[float | None, _option("The chance that a trade is a buy.")] = None,
     durations: Annotated[str | None, _option("The waits' ACD law.", "exponential|weibull")] = None,
     mean_wait: Annotated[float | None, _option("Mean seconds between trades.")] = None,
+    rate_ratio: Annotated[float | None, _option("How much faster each level trades.")] = None,
+    days: Annotated[int | None, _option("How many days share the trades.")] = None,
     tick: Annotated[float | None, _option("The smallest step in price.")] = None,
     rho: Annotated[float | None, _option("The chance that noise moves a price.")] = None,
     cluster_step: Annotated[int | None, _option("Prices cluster every so many ticks.")] = None,
@@ -220,6 +233,12 @@ def simulate(
     level_ratio: Annotated[float | None, _option("The ratio of neighbouring levels.")] = None,
     level_up: Annotated[float | None, _option("The chance to go up a level.")] = None,
     level_down: Annotated[float | None, _option("The chance to go down a level.")] = None,
+    bursts: Annotated[bool | None, _named("--bursts/--no-bursts", "Hidden bursts.")] = None,
+    burst_ratio: Annotated[float | None, _option("What a burst multiplies volatility by.")] = None,
+    burst_on: Annotated[float | None, _option("The chance that a burst starts.")] = None,
+    burst_off: Annotated[float | None, _option("The chance that a burst ends.")] = None,
+    uneven: Annotated[bool | None, _named("--uneven/--even", "The value's clock.")] = None,
+    idle_chance: Annotated[float | None, _option("The chance that an uneven clock rests.")] = None,
 ) -> None:
     """Write simulated trades. Options change the scenario's own values."""
     from ..data import Simulation

@@ -14,7 +14,7 @@ def simulate_file(name: str, changes: dict[str, Any], out: Path, settings: Path 
         raise InputError(f"there is no scenario {name!r}; choose from {', '.join(SCENARIOS)}")
     scenario = SCENARIOS[name]
     if unused := sorted(scenario.unused & set(changes)):
-        raise InputError(f"{name} has its own news calendar, so {unused[0]} cannot be changed")
+        raise InputError(f"{name} has its own calendar, so {unused[0]} cannot be changed")
     simulation = scenario.simulation.replace(**changes)
     check_table_name(out)
     check_outputs({"--out": out, "--save-settings": settings}, {})

@@ -2,6 +2,7 @@
 
 from .calendar import Calendar, events_on, pick_events
 from .calendar_file import read_calendar
+from .factors import factor_values, with_factors
 from .fetch import fetch_day
 from .moments import find_trade
 from .news import mark_news, span_of
@@ -11,7 +12,16 @@ from .read import read_rows
 from .report import RULES, Dropped, Report
 from .rows import Rows
 from .scenarios import SCENARIOS, Scenario
-from .settings import Cleaning, Event, News, Settings, Span, read_settings, settings_toml
+from .settings import (
+    Cleaning,
+    Event,
+    FactorRules,
+    News,
+    Settings,
+    Span,
+    read_settings,
+    settings_toml,
+)
 from .simulate import simulate
 from .simulation import Simulation
 from .source import Columns, Source
@@ -26,6 +36,7 @@ __all__ = [
     "Columns",
     "Dropped",
     "Event",
+    "FactorRules",
     "News",
     "NewsPeriod",
     "Question",
@@ -39,6 +50,7 @@ __all__ = [
     "Tape",
     "TradeFile",
     "events_on",
+    "factor_values",
     "fetch_day",
     "find_trade",
     "make_tape",
@@ -51,4 +63,5 @@ __all__ = [
     "settings_toml",
     "simulate",
     "span_of",
+    "with_factors",
 ]

@@ -11,7 +11,7 @@ from .moments import Clock, require_time
 from .report import counted
 from .settings import Event, News, Span
 from .stamps import MINUTE
-from .tape import NewsPeriod, Tape
+from .tape import NewsPeriod, Tape, flags_of
 
 MARKED = "Marked"  # The kind of a period that no calendar names.
 _LISTED = 3
@@ -76,12 +76,13 @@ def mark_news(tape: Tape, news: News, break_minutes: float = Market().break_minu
     notes += [f"{problem[0].upper()}{problem[1:]}." for problem in problems[:_LISTED]]
     if len(problems) > _LISTED:
         notes.append(f"Nor can {counted(len(problems) - _LISTED, 'more release')} be tested.")
-    return replace(
-        tape,
-        trades=replace(tape.trades, factors={**tape.trades.factors, "news": flags}),
-        periods=tuple(sorted(periods.values(), key=lambda period: period[:3])),
-        notes=(*tape.notes, *notes),
-    )
+    ordered = tuple(sorted(periods.values(), key=lambda period: period[:3]))
+    tape = replace(tape, periods=ordered, notes=(*tape.notes, *notes))
+    factors = {**tape.trades.factors, "news": flags}
+    for name, values in factors.items():
+        if own := tape.periods_of(name):
+            factors[name] = np.maximum(values, flags_of(own, len(flags)))
+    return replace(tape, trades=replace(tape.trades, factors=factors))
 
 
 def span_of(tape: Tape, first: int, last: int, label: str = "") -> Span:

@@ -7,9 +7,11 @@ import numpy as np
 from ..filtering import InputError, Trades
 from ..filtering.priors import Floats
 from .clean import Cleaned, clean
+from .factors import with_factors
 from .merge import Groups
 from .moments import Clock
 from .news import mark_news, releases
+from .prints import Prints
 from .read import File, read_rows
 from .report import RULES, Report
 from .rows import Nanoseconds, Rows
@@ -58,8 +60,9 @@ def make_tape(rows: Rows, settings: Settings = _DEFAULTS, title: str = "Trades")
     report = Report(rows.skipped, cleaned.dropped, merged, sides, cleaned.session, cleaned.extended)
     notes = (*report.sentences(), _about_zone(rows), *rows.notes)
     periods = () if rows.news is None else flagged_periods(trades)
-    tape = Tape(title, trades, periods, notes, report=report, dated=rows.dated)
-    return mark_news(tape, settings.news, break_minutes)
+    prints = Prints(rows, cleaned.kept, settings.cleaning.stale_seconds, cleaned.session)
+    tape = Tape(title, trades, periods, notes, report=report, dated=rows.dated, prints=prints)
+    return with_factors(mark_news(tape, settings.news, break_minutes), settings)
 
 
 def _about_zone(rows: Rows) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..filtering import Trades
-from .simulate import Streams, describe, draw_prices, draw_waits, elapsed_time
+from .hidden import draw_levels
+from .simulate import Streams, describe, draw_trades, draw_waits, elapsed_time, with_true_factors
 from .simulation import Simulation
 from .tape import NewsPeriod, Tape
 
@@ -45,7 +45,8 @@ RELEASES = (
 def simulate_releases(simulation: Simulation) -> Tape:
     """Like `simulate`, but in trading hours only, and `RELEASES` say where the news is."""
     streams = Streams.seeded(simulation.seed)
-    waits = draw_waits(simulation, streams.waits)
+    levels = draw_levels(simulation, streams.background)
+    waits = draw_waits(simulation, streams.waits, levels)
     # Stretched a little, so that the last trade falls on the same day for every seed.
     elapsed = elapsed_time(waits * simulation.mean_wait * (len(waits) - 1) / waits.sum())
     time = _in_trading_hours(elapsed)
@@ -58,10 +59,12 @@ def simulate_releases(simulation: Simulation) -> Tape:
             strength[first:stop] = release.strength
             label = f"{release.kind}, {start.day} {start:%B}"
             periods.append(NewsPeriod(first, stop - 1, release.kind, label))
-    price, buy = draw_prices(simulation, streams, elapsed, strength)
-    trades = Trades.from_arrays(time, price, buy, strength > 0)
+    trades, prints = draw_trades(simulation, streams, levels, elapsed, time, {"news": strength})
     notes = (describe(simulation), "Releases differ in strength, and the first is weak.")
-    return Tape("Simulated Treasury note", trades, tuple(periods), notes, True, simulation)
+    title = "Simulated Treasury note"
+    return with_true_factors(
+        Tape(title, trades, tuple(periods), notes, True, simulation, prints=prints)
+    )
 
 
 def _in_trading_hours(elapsed: NDArray[np.timedelta64]) -> NDArray[np.datetime64]:

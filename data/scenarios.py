@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..filtering import PAPER_CANDIDATES, Market, Prior, Priors, Trades
+from ..filtering import PAPER_CANDIDATES, Candidate, Market, Prior, Priors, Trades
+from ..filtering.subsets import all_subsets
+from .factors import adding_factors
 from .releases import SESSION_SECONDS, TRADING_DAYS, simulate_releases
 from .settings import Settings
 from .simulate import simulate
@@ -27,7 +29,8 @@ class Scenario:
 
     def tape(self, simulation: Simulation | None = None) -> Tape:
         """The scenario's trades, or those of a changed copy of its simulation."""
-        return replace(self.draw(simulation or self.simulation), title=self.title)
+        tape = replace(self.draw(simulation or self.simulation), title=self.title)
+        return adding_factors(tape, self.settings.factors)
 
     def settings_for(self, simulation: Simulation) -> Settings:
         """`settings`, with whatever they know of the tick and clustering kept true."""
@@ -42,6 +45,11 @@ _PAPER = Settings(
         sigma0=Prior(low=0.02, high=0.15, shape="log-uniform"), rho=Prior(low=0.02, high=0.6)
     ),
 )
+_QUIET = _NOTE.replace(model="M1", news_trades=0)
+_CONSTANT = Candidate(name="constant", jumps=False, levels=1)
+_JUMPS = Candidate(name="jumps", jumps=True, levels=1)
+_LEVELS = Candidate(name="stochastic", jumps=False, levels=2)
+_TIMED = Candidate(name="timed", jumps=False, levels=2, durations=True)
 
 SCENARIOS: dict[str, Scenario] = {
     "figure-4.1": Scenario(
@@ -64,13 +72,60 @@ SCENARIOS: dict[str, Scenario] = {
         ),
         _PAPER,
         simulate_releases,
-        frozenset({"news_start", "news_trades"}),
+        frozenset({"news_start", "news_trades", "news_periods", "news_kinds", "days"}),
     ),
     "nothing": Scenario(
         "Nothing going on (simulated)",
         "2,000 trades from M1. Sides and news are marked, but neither moves volatility.",
         _NOTE.replace(model="M1"),
         _PAPER,
+    ),
+    "factors": Scenario(
+        "Four factors (simulated)",
+        "2,500 trades on five days. Large trades and the opening minutes raise volatility, and "
+        "wide spreads and the closing minutes do not. All 16 subsets compete.",
+        _QUIET.replace(trades=2500, days=5, mean_wait=45, large_trade_effect=1.5, opening_effect=2),
+        _PAPER.replace(
+            candidates=all_subsets(["large_trade", "wide_spread", "opening", "closing"])
+        ),
+    ),
+    "news-kinds": Scenario(
+        "The Fed against payrolls (simulated)",
+        "2,400 trades, with three releases of each kind. Payrolls raise volatility, and the Fed "
+        "does not.",
+        _NOTE.replace(
+            model="M2", trades=2400, news_start=301, news_trades=40, news_periods=3, news_kinds=2
+        ),
+        _PAPER.replace(candidates=all_subsets(["news:Fed", "news:Payrolls"])),
+    ),
+    "jumps": Scenario(
+        "Jumps (simulated)",
+        "2,000 trades with constant volatility, and a jump at about one in 25. Moving volatility "
+        "explains the large moves less well, as they come alone.",
+        _QUIET.replace(jump_chance=0.04, jump_ticks=8),
+        _PAPER.replace(candidates=[_CONSTANT, _JUMPS, _LEVELS]),
+    ),
+    "volatility": Scenario(
+        "Stochastic volatility (simulated)",
+        "2,000 trades whose volatility moves between two hidden levels, with no jumps. Jumps "
+        "explain the large moves less well, as they come in spells.",
+        _QUIET.replace(levels=2, level_ratio=3, level_up=0.01, level_down=0.015),
+        _PAPER.replace(candidates=[_CONSTANT, _JUMPS, _LEVELS]),
+    ),
+    "durations": Scenario(
+        "Informative trading times (simulated)",
+        "2,500 trades that come faster when volatility is high, so each wait is a clue to the size "
+        "of the move. Only the timed candidate uses it.",
+        _QUIET.replace(
+            trades=2500,
+            sigma0=0.08,
+            levels=2,
+            level_ratio=3.5,
+            level_up=0.06,
+            level_down=0.06,
+            rate_ratio=6,
+        ),
+        _PAPER.replace(candidates=[_CONSTANT, _LEVELS, _TIMED]),
     ),
     "your-own": Scenario(
         "Your own (simulated)",

@@ -93,10 +93,19 @@ class Cleaning(Schema):
         return word if word in ("auto", "all") else str(read_hours(str(given)))
 
 
+class FactorRules(Schema):
+    """What the ready-made factors count as large, and as the ends of a day."""
+
+    large_share: float = Field(default=0.1, gt=0, lt=1)
+    opening_minutes: float = Field(default=15, gt=0, le=12 * 60)
+    closing_minutes: float = Field(default=15, gt=0, le=12 * 60)
+
+
 class Settings(ModelSettings):
     source: Source = Source()
     cleaning: Cleaning = Cleaning()
     news: News = News()
+    factor_rules: FactorRules = FactorRules()
 
 
 def read_settings(path: str | Path) -> Settings:

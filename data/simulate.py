@@ -1,5 +1,6 @@
 """Draw trades from the model's generative rule. Nothing here comes from the filter's tables."""
 
+from collections.abc import Mapping
 from itertools import accumulate
 from math import gamma
 from typing import NamedTuple
@@ -10,11 +11,18 @@ from numpy.typing import NDArray
 
 from ..filtering import InputError, Trades
 from ..filtering.priors import Floats
-from ..filtering.settings import SECONDS_PER_YEAR
-from .simulation import Simulation
-from .tape import Tape, flagged_periods
+from ..filtering.settings import SECONDS_PER_YEAR, Factor
+from .factors import adding_factors
+from .hidden import Integers, draw_bursts, draw_levels, draw_pace, level_shares
+from .prints import Prints
+from .ready_made import follows_wide_spread, from_days_ends, in_closing, in_opening, is_large
+from .rows import Quotes, Rows
+from .settings import Cleaning, FactorRules
+from .simulation import FED, PAYROLLS, Simulation
+from .tape import NewsPeriod, Tape, flags_of
 
-Integers = NDArray[np.int64]
+Times = NDArray[np.datetime64]
+Elapsed = NDArray[np.timedelta64]
 
 _START = np.datetime64("2000-08-15T08:00", "us")
 # ACD(1, 1): the weights of the last wait and of its expectation in the next expected wait.
@@ -22,6 +30,10 @@ _ACD_ALPHA, _ACD_BETA = 0.05, 0.9
 _WEIBULL_SHAPE = 0.8  # Below 1, trades come in bursts.
 LONGEST_WAIT = 50 * 60  # In seconds: under the hour that makes a break in trading.
 _FURTHEST = 100  # The value stays within this factor of where it started.
+_LONGEST_DAY = np.timedelta64(16, "h")  # From the open to midnight.
+_SPREADS, _SPREAD_SHARES = [1, 2, 3], [0.7, 0.2, 0.1]  # In ticks.
+_NEW_SPREAD = 0.05  # The chance at each trade that the spread is drawn afresh.
+_LOG_SIZE = (4.5, 1.0)  # The mean and standard deviation.
 
 
 class Streams(NamedTuple):
@@ -32,6 +44,11 @@ class Streams(NamedTuple):
     value: Generator
     background: Generator
     noise: Generator
+    # New ones go last, so that the trades of a stored link stay the same.
+    bursts: Generator
+    pace: Generator
+    sizes: Generator
+    spreads: Generator
 
     @classmethod
     def seeded(cls, seed: int) -> "Streams":
@@ -39,32 +56,71 @@ class Streams(NamedTuple):
 
 
 def simulate(simulation: Simulation) -> Tape:
-    """One unbroken run of trades. Equal simulations give equal tapes."""
+    """Each day is one unbroken run of trades. Equal simulations give equal tapes."""
     streams = Streams.seeded(simulation.seed)
-    elapsed = elapsed_time(draw_waits(simulation, streams.waits))
-    news = np.zeros(simulation.trades)
-    news[simulation.news_start - 1 :][: simulation.news_trades] = 1
-    price, buy = draw_prices(simulation, streams, elapsed, news)
-    trades = Trades.from_arrays(_START + elapsed, price, buy, news)
+    levels = draw_levels(simulation, streams.background)
+    elapsed = elapsed_time(draw_waits(simulation, streams.waits, levels))
+    periods, count = _news_periods(simulation), simulation.trades
+    news = {"news": flags_of(periods, count)}
+    for factor in {period.factor for period in periods}:
+        news[factor] = flags_of((each for each in periods if each.factor == factor), count)
+    time = _on_days(simulation, elapsed)
+    trades, prints = draw_trades(simulation, streams, levels, elapsed, time, news)
     notes = [describe(simulation)]
-    if news.sum() < simulation.news_trades:
+    if (left := news["news"].sum()) < simulation.news_trades:
         notes.append(
-            f"The trades end first, so {news.sum():,.0f} of the {simulation.news_trades:,} news "
+            f"The trades end first, so {left:,.0f} of the {simulation.news_trades:,} news "
             f"trades from trade {simulation.news_start:,} are left."
         )
-    title = f"Trades simulated from {simulation.model}"
-    return Tape(title, trades, flagged_periods(trades), tuple(notes), True, simulation)
+    title = f"Trades simulated from {simulation.meaning}"
+    return with_true_factors(
+        Tape(title, trades, periods, tuple(notes), True, simulation, prints=prints)
+    )
+
+
+def with_true_factors(tape: Tape) -> Tape:
+    assert tape.truth is not None
+    return adding_factors(tape, (f for f in tape.truth.effects if f in tape.available_factors))
 
 
 def describe(simulation: Simulation) -> str:
+    days = f" on {simulation.days:,} days" * (simulation.days > 1)
     return (
-        f"{simulation.trades:,} trades simulated from {simulation.model}, "
+        f"{simulation.trades:,} trades{days} simulated from {simulation.meaning}, "
         f"with seed {simulation.seed}."
     )
 
 
-def draw_waits(simulation: Simulation, random: Generator) -> Floats:
-    """The seconds before each trade: an expected wait that remembers, times a shock of mean 1."""
+def _news_periods(simulation: Simulation) -> tuple[NewsPeriod, ...]:
+    kinds, periods = ("News",) if simulation.news_kinds == 1 else (FED, PAYROLLS), []
+    for number, kind in enumerate(kinds * simulation.news_periods):
+        first = simulation.news_start - 1 + number * simulation.news_spacing
+        if first < (stop := min(first + simulation.news_trades, simulation.trades)):
+            periods.append(NewsPeriod(first, stop - 1, kind, f"{kind} from trade {first + 1:,}"))
+    return tuple(periods)
+
+
+def _on_days(simulation: Simulation, elapsed: Elapsed) -> Times:
+    """The clock stops after each day's last trade, and goes on at the next weekday's open."""
+    if simulation.days == 1:
+        return _START + elapsed
+    day = np.arange(simulation.trades) * simulation.days // simulation.trades
+    since_open = elapsed - elapsed[np.searchsorted(day, day)]
+    if since_open.max() >= _LONGEST_DAY:
+        raise InputError("a simulated day runs past midnight; raise days, or lower mean_wait")
+    first = _START.astype("datetime64[D]")
+    return np.busday_offset(first, day) + (_START - first) + since_open
+
+
+def draw_waits(simulation: Simulation, random: Generator, levels: Integers) -> Floats:
+    """The seconds before each trade: an expected wait times a shock of mean 1.
+
+    The expected wait follows the level, or else remembers the waits before it.
+    """
+    if simulation.rate_ratio > 1:
+        slowness = simulation.rate_ratio ** -np.arange(simulation.levels, dtype=float)
+        means = simulation.mean_wait * slowness / (level_shares(simulation) @ slowness)
+        return random.exponential(means[levels])
     shape = _WEIBULL_SHAPE if simulation.durations == "weibull" else 1.0
     shocks = random.weibull(shape, simulation.trades) / gamma(1 + 1 / shape)
     memory = (_ACD_ALPHA * shocks[:-1] + _ACD_BETA).tolist()
@@ -73,43 +129,71 @@ def draw_waits(simulation: Simulation, random: Generator) -> Floats:
     return simulation.mean_wait * np.fromiter(expected, float) * shocks
 
 
-def elapsed_time(waits: Floats) -> NDArray[np.timedelta64]:
+def elapsed_time(waits: Floats) -> Elapsed:
     """Strictly increasing whole microseconds, which a CSV file holds exactly, with no break."""
     microseconds = np.clip(np.rint(waits * 1e6), 1, LONGEST_WAIT * 1e6).astype(np.int64)
     return np.cumsum(microseconds).astype("timedelta64[us]")
 
 
-def draw_prices(
-    simulation: Simulation, streams: Streams, elapsed: NDArray[np.timedelta64], news: Floats
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """Prices, and which trades are buys. `news` multiplies the news effect at each trade."""
-    buy = streams.sides.random(simulation.trades) < simulation.buy_share
-    factors = {"news": news, "side": buy}
-    lift = sum(effect * factors[name] for name, effect in simulation.effects.items())
-    scale = _draw_level_scale(simulation, streams.background)
+def draw_trades(
+    simulation: Simulation,
+    streams: Streams,
+    levels: Integers,
+    elapsed: Elapsed,
+    time: Times,
+    news: Mapping[Factor, Floats],
+) -> tuple[Trades, Prints]:
+    """`elapsed` leaves out the nights. `news` has what multiplies each news effect."""
+    count, rules = simulation.trades, FactorRules()
+    buy = streams.sides.random(count) < simulation.buy_share
+    size = np.ceil(streams.sizes.lognormal(*_LOG_SIZE, count))
+    spread = _draw_spreads(count, streams.spreads)
+    clock = time.astype("datetime64[ns]").view(np.int64)
+    since_open, until_close = from_days_ends(clock)
+    factors = {
+        **news,
+        "side": buy,
+        "large_trade": is_large(size, rules),
+        "wide_spread": follows_wide_spread(spread.astype(np.float64)),
+        "opening": in_opening(since_open, rules),
+        "closing": in_closing(until_close, rules),
+    }
+    lifts = {name: effect * factors.get(name, 0) for name, effect in simulation.effects.items()}
+    ticks = _draw_ticks(simulation, streams, levels, elapsed, lifts)
+    # A buy is at the ask and a sell at the bid.
+    low = np.maximum(ticks - spread * buy, 1)
+    price, bid, ask = (_tidy(each, simulation.tick) for each in (ticks, low, low + spread))
+    _check_range(simulation, price)
+    trades = Trades.from_arrays(time, price, buy, news["news"] > 0)
+    clock = trades.time.view(np.int64)
+    rows = Rows(clock, trades.price, np.arange(count) + 1, size, quotes=Quotes(clock, bid, ask))
+    return trades, Prints(rows, slice(None), Cleaning().stale_seconds)
+
+
+def _draw_spreads(count: int, random: Generator) -> Integers:
+    spell = np.cumsum(random.random(count) < _NEW_SPREAD)
+    return random.choice(_SPREADS, spell[-1] + 1, p=_SPREAD_SHARES)[spell]
+
+
+def _draw_ticks(
+    simulation: Simulation,
+    streams: Streams,
+    levels: Integers,
+    elapsed: Elapsed,
+    lifts: Mapping[Factor, Floats],
+) -> Integers:
+    """The prices. `lifts` are what each factor adds to volatility, as multiples of sigma0."""
+    scale = simulation.level_ratio ** (levels - (simulation.levels - 1) / 2)
     jumps = _draw_jumps(simulation, streams.background) * scale
-    jumps *= 1 + simulation.effects.get("news", 0) * news
+    jumps *= 1 + sum(lift for name, lift in lifts.items() if name != "side")
     years = np.diff(elapsed, prepend=elapsed[0]) / np.timedelta64(1, "s") / SECONDS_PER_YEAR
-    sigma = simulation.sigma0 * (1 + lift) * scale
+    years *= draw_pace(simulation, streams.pace)
+    sigma = np.asarray(simulation.sigma0 * (1 + sum(lifts.values())) * scale, np.float64)
+    sigma[draw_bursts(simulation, streams.bursts, levels)] *= simulation.burst_ratio
     value = _draw_value(simulation, streams.value, years, sigma, jumps)
     _check_range(simulation, value)
     ticks = np.rint(value / simulation.tick).astype(np.int64)
-    ticks = _cluster(simulation, streams.noise, ticks + _draw_noise(simulation, streams.noise))
-    price = _tidy(ticks, simulation.tick)
-    _check_range(simulation, price)
-    return price, buy
-
-
-def _draw_level_scale(simulation: Simulation, random: Generator) -> Floats:
-    """What the hidden level multiplies sigma and the jumps by. It starts in its long-run law."""
-    top, up, down = simulation.levels - 1, simulation.level_up, simulation.level_down
-    if top == 0:
-        return np.ones(simulation.trades)
-    odds = (up / down) ** np.arange(top + 1)
-    start = int(random.choice(top + 1, p=odds / odds.sum()))
-    steps = random.choice([1, -1, 0], simulation.trades - 1, p=[up, down, 1 - up - down]).tolist()
-    levels = accumulate(steps, lambda level, step: min(max(level + step, 0), top), initial=start)
-    return simulation.level_ratio ** (np.fromiter(levels, float) - top / 2)
+    return _cluster(simulation, streams.noise, ticks + _draw_noise(simulation, streams.noise))
 
 
 def _draw_jumps(simulation: Simulation, random: Generator) -> Floats:

@@ -1,11 +1,17 @@
 """A tape: trades, with all that a reader should be told about them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from ..filtering import Trades
+from ..filtering.factors import NEWS_KIND
+from ..filtering.priors import Floats
+from ..filtering.settings import Factor
+from .prints import Prints
+from .ready_made import READY_MADE
 from .report import Report
 from .settings import Event
 from .simulation import Simulation
@@ -17,6 +23,11 @@ class NewsPeriod(NamedTuple):
     kind: str  # Periods of one kind share a shade.
     label: str
     events: tuple[Event, ...] = ()  # The calendar's releases that start it.
+
+    @property
+    def factor(self) -> Factor:
+        """The name of its kind's factor, cut to the length that a name may have."""
+        return f"{NEWS_KIND}{self.kind}"[:60].strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +42,36 @@ class Tape:
     truth: Simulation | None = None
     report: Report | None = None  # For a file.
     dated: bool = True  # If not, the times fall on 1 January 1970.
+    prints: Prints | None = None
 
     @property
     def has_sides(self) -> bool:
         """If not, the side factor is 0 throughout and means nothing."""
         return not (self.report and self.report.sides["unknown"])
+
+    @property
+    def available_factors(self) -> dict[Factor, str]:
+        """The factors that these trades can be given, each with a few words on it."""
+        found = {"news": "A news period of any kind"}
+        if self.has_sides:
+            found["side"] = "The buyer started the trade"
+        found |= {period.factor: f"A news period: {period.kind}" for period in self.periods}
+        if prints := self.prints:
+            found |= {name: f.description for name, f in READY_MADE.items() if f.fits(prints)}
+            if prints.rows.size is not None:
+                found["size"] = "The trade's size"
+        return found
+
+    def periods_of(self, factor: Factor) -> list[NewsPeriod]:
+        """Those of the kind that a factor such as "news:Fed" names, in any case."""
+        return [each for each in self.periods if each.factor.casefold() == factor.casefold()]
+
+
+def flags_of(periods: Iterable[NewsPeriod], count: int) -> Floats:
+    flags = np.zeros(count)
+    for period in periods:
+        flags[period.first : period.last + 1] = 1
+    return flags
 
 
 def flagged_periods(trades: Trades) -> tuple[NewsPeriod, ...]:

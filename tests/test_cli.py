@@ -186,7 +186,7 @@ def test_times_with_a_zone_are_written_in_one_format(tmp_path):
         ("run day.csv --releases a.xlsx", "--releases writes CSV"),
         ("simulate figure-9 --out a.csv", "figure-4.1"),
         ("simulate --model M9 --out a.csv", "model"),
-        ("simulate figure-4.2 --news-start 5 --out a.csv", "own news calendar"),
+        ("simulate figure-4.2 --news-start 5 --out a.csv", "own calendar"),
     ],
 )
 def test_bad_input_gets_a_message_before_any_work(tickbayes, day, monkeypatch, command, message):
