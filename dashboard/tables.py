@@ -34,7 +34,9 @@ def write_table(frame: pd.DataFrame, file: BinaryIO, name: PurePath) -> None:
         for title, column in frame.items()
         if pd.api.types.is_string_dtype(column)
     }
-    frame = frame.assign(**texts, time=_as_text(frame["time"]))
+    frame = frame.assign(**texts)
+    if "time" in frame and pd.api.types.is_datetime64_any_dtype(frame["time"]):
+        frame = frame.assign(time=_as_text(frame["time"]))
     if suffix == ".gz":
         with gzip.GzipFile(name.name, "wb", 6, file, mtime=0) as packed:
             frame.to_csv(packed, index=False, lineterminator="\n")

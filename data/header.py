@@ -67,7 +67,7 @@ def find_head(sheets: Sequence[Sheet], names: Sequence[str], source: Source) -> 
         for head in _heads(sheet, layouts, chosen, forced=bool(source.layout)):
             _check(head, chosen)
             return head
-    head = _likeliest(sheets[0], chosen)
+    head = likeliest_head(sheets[0], chosen)
     _check(head, chosen)
     if _suffices(head.roles) and not source.layout:
         return head
@@ -147,7 +147,7 @@ def _bare(cell: str, mark: str) -> str:
     return f"{Decimal(plain).normalize():f}" if is_number else plain
 
 
-def _likeliest(sheet: Sheet, chosen: Chosen) -> Head:
+def likeliest_head(sheet: Sheet, chosen: Chosen) -> Head:
     """The rows of the usual width, under a header if the first of them is no data."""
     if sheet.named:
         return _with_header(sheet, PLAIN, 0, chosen, certain=True)

@@ -96,7 +96,7 @@ def load_table(head: Head) -> Table:
         role: Column(role, column, cells.lines, head.sheet.unit)
         for role, column in zip(head.roles, cells.columns, strict=True)
     }
-    blank, text = _without_data(columns) if len(cells.lines) else (np.ones(0, bool),) * 2
+    blank, text = without_data(columns) if len(cells.lines) else (np.ones(0, bool),) * 2
     data = ~(blank | text)
     if not data.any():
         if text.sum() > 1:
@@ -110,7 +110,7 @@ def load_table(head: Head) -> Table:
     return Table(head, {role: each.take(data) for role, each in columns.items()}, +skipped, last)
 
 
-def _without_data(columns: dict[Role, Column]) -> tuple[Mask, Mask]:
+def without_data(columns: dict[Role, Column]) -> tuple[Mask, Mask]:
     """Blank rows, and rows of words: units, a header repeated, a footer or the totals."""
     time = columns["time"]
     wordy = columns["price" if "price" in columns else "bid"].lacks_digits()

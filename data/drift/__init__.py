@@ -1,0 +1,17 @@
+"""Series and covariates for the drift model: from files, and simulated."""
+
+from .convergence import converge
+from .read import read_observations
+from .scenarios import DRIFT_SCENARIOS, DriftScenario, Simulated
+from .studies import Study, compare_systems, replicate
+
+__all__ = [
+    "DRIFT_SCENARIOS",
+    "DriftScenario",
+    "Simulated",
+    "Study",
+    "compare_systems",
+    "converge",
+    "read_observations",
+    "replicate",
+]
