@@ -7,6 +7,7 @@ import numpy as np
 from ...filtering.priors import Floats
 
 SPAN, POINTS = 5.0, 500  # As in section 7.
+_MOST_GROWTH = 20  # The factor by which a path may magnify its own noise.
 
 
 class Truth(NamedTuple):
@@ -46,7 +47,16 @@ def paper_covariates(time: Floats, random: np.random.Generator) -> Floats:
     return (paths - paths.mean(axis=0)) / paths.std(axis=0)
 
 
-def paper_truth(members: Floats, sigma: float, random: np.random.Generator) -> Truth:
-    """Section 7.1's recipe. The paper does not print the values that it drew."""
-    drawn = random.normal(random.standard_normal(len(members) + 3), 0.001)
-    return Truth(drawn[:-2] * np.r_[1, members], drawn[-2:], sigma)
+def paper_truth(
+    members: Floats, sigma: float, covariates: Floats, random: np.random.Generator
+) -> Truth:
+    """Section 7.1's recipe, as the paper does not print the values that it drew.
+
+    Many such draws make X explode, which the paper's did not, so those are drawn again.
+    """
+    while True:
+        drawn = random.normal(random.standard_normal(len(members) + 3), 0.001)
+        truth = Truth(drawn[:-2] * np.r_[1, members], drawn[-2:], sigma)
+        log_growth = np.cumsum(truth.factor(covariates)) * truth.beta[1] * SPAN / len(covariates)
+        if (log_growth - np.minimum.accumulate(log_growth)).max() < np.log(_MOST_GROWTH):
+            return truth

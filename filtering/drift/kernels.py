@@ -46,10 +46,10 @@ _BELL = 0.02  # Boole's error on a bell is about this times the cube of its log'
 _ROUNDING = 4e-16  # Of A's trace. Adding it to the diagonal keeps a singular A positive.
 
 # Rows of `Model.line`, and the columns of a panel, which has five evenly spaced angles.
-_DIAGONAL, _BESIDE, _SCORE, _PULL, _MIRROR, _IMAGE = range(6)
+_DIAGONAL, _BESIDE, _SCORE, _MEAN, _MIRROR, _IMAGE = range(6)
 _LEFT, _WIDTH, _LOGS, _VOLUMES, _COLUMNS = 0, 1, 2, 7, 12
 # What `Model.state` holds about the present ray, and what it carries from ray to ray.
-_GAIN, _COST, _ALONG, _ACROSS, _SUMMIT, _REACH, _FLOOR, _WORST, _ERROR, _NODES, _STATES = range(11)
+_ALONG, _ACROSS, _SUMMIT, _REACH, _FLOOR, _RAY_ERROR, _ERROR, _NODES, _STATES = range(9)
 
 
 class Models(NamedTuple):
@@ -108,17 +108,12 @@ def _aim(model: Model, angle: float, rounding: float) -> None:
     b = model.basis[1, 0] * cos + model.basis[1, 1] * sin
     state[_ALONG] = model.beta[0] * cos + model.beta[1] * sin
     state[_ACROSS] = model.beta[1] * cos - model.beta[0] * sin
-    gain = cost = trace = 0.0
+    trace = 0.0
     for i in range(size):
-        pull = 0.0
         for j in range(size):
             matrix[i, j] = a * a * sums[0, i, j] + 2 * a * b * sums[1, i, j] + b * b * sums[2, i, j]
-            pull += matrix[i, j] * xi[j]
-        line[_SCORE, i], line[_PULL, i] = a * model.score[0, i] + b * model.score[1, i], pull
-        gain += line[_SCORE, i] * xi[i]
-        cost += pull * xi[i]
+        line[_SCORE, i], line[_MEAN, i] = a * model.score[0, i] + b * model.score[1, i], xi[i]
         trace += a * a * sums[0, i, i] + b * b * sums[2, i, i]
-    state[_GAIN], state[_COST] = gain, cost
     _tridiagonalise(matrix, line)
     for i in range(size):
         line[_DIAGONAL, i] = matrix[i, i] + rounding * trace
@@ -126,7 +121,7 @@ def _aim(model: Model, angle: float, rounding: float) -> None:
 
 @_kernel
 def _tridiagonalise(matrix: Floats, line: Floats) -> None:
-    """Householder's reflections, applied to the score and the pull as well."""
+    """Householder's reflections, applied to the score and xi's mean as well."""
     size = len(matrix)
     line[_BESIDE, 0] = 0.0
     for first in range(1, size):
@@ -154,7 +149,7 @@ def _tridiagonalise(matrix: Floats, line: Floats) -> None:
             mirror, image = line[_MIRROR, i], line[_IMAGE, i]
             for j in range(first, size):
                 matrix[i, j] -= mirror * line[_IMAGE, j] + image * line[_MIRROR, j]
-        for row in range(_SCORE, _PULL + 1):
+        for row in range(_SCORE, _MEAN + 1):
             overlap = 0.0
             for i in range(first, size):
                 overlap += line[row, i] * line[_MIRROR, i]
@@ -163,21 +158,20 @@ def _tridiagonalise(matrix: Floats, line: Floats) -> None:
 
 
 @_kernel
-def _given_radius(line: Floats, state: Floats, r: float) -> tuple[float, float]:
+def _given_radius(line: Floats, r: float) -> tuple[float, float]:
     """The most that log likelihood plus xi's log prior can be, and log det(I + r²A) / 2."""
     square, inverse, solved, fit, product, volume = r * r, 0.0, 0.0, 0.0, 1.0, 0.0
     for i in range(line.shape[1]):
         beside = square * line[_BESIDE, i]
         ratio = beside * inverse
         pivot = max(1.0, 1 + square * line[_DIAGONAL, i] - ratio * beside)
-        solved = r * line[_SCORE, i] - square * line[_PULL, i] - ratio * solved
+        solved = r * line[_SCORE, i] + line[_MEAN, i] - ratio * solved
         inverse = 1 / pivot
-        fit += solved * solved * inverse
+        fit += solved * solved * inverse - line[_MEAN, i] ** 2
         product *= pivot
         if product > 1e150:
             volume, product = volume + math.log(product), 1.0
-    at_centre = r * state[_GAIN] - 0.5 * square * state[_COST]
-    return at_centre + 0.5 * fit, 0.5 * (volume + math.log(product))
+    return 0.5 * fit, 0.5 * (volume + math.log(product))
 
 
 @_kernel
@@ -189,7 +183,7 @@ def _radius(rung: int) -> float:
 def _height(line: Floats, state: Floats, rung: int) -> tuple[float, float]:
     """As `_given_radius`, with beta's log prior added."""
     r = _radius(rung)
-    best, volume = _given_radius(line, state, r)
+    best, volume = _given_radius(line, r)
     return best - 0.5 * ((r - state[_ALONG]) ** 2 + state[_ACROSS] ** 2), volume
 
 
@@ -246,7 +240,7 @@ def _along_ray(line: Floats, state: Floats, betas: int, nodes: Floats) -> float:
     total = top + math.log(even + odd)
     state[_FLOOR] = max(state[_FLOOR], total)
     # Halving the step at least squares the trapezoidal rule's error.
-    state[_WORST] = ((even - odd) / (even + odd)) ** 2
+    state[_RAY_ERROR] = ((even - odd) / (even + odd)) ** 2
     return total
 
 
@@ -254,7 +248,7 @@ def _along_ray(line: Floats, state: Floats, betas: int, nodes: Floats) -> float:
 def _fill(model: Model, panel: Floats, at: int, profile: bool, none: Floats) -> None:
     line, state = model.line, model.state
     _aim(model, panel[_LEFT] + panel[_WIDTH] * at / 4, _ROUNDING)
-    best, panel[_VOLUMES + at] = _given_radius(line, state, state[_REACH])
+    best, panel[_VOLUMES + at] = _given_radius(line, state[_REACH])
     panel[_LOGS + at] = best if profile else _along_ray(line, state, model.betas, none)
 
 
@@ -359,7 +353,8 @@ def _evidence(model: Model, panels: Floats) -> tuple[float, float, int]:
     blurred = _along_ray(line, state, model.betas, none)
     _aim(model, angle, _ROUNDING)
     rounding = abs(_along_ray(line, state, model.betas, none) - blurred)
-    return total, state[_ERROR] + state[_WORST] + rounding + math.exp(-_NEGLIGIBLE), count
+    rounding += _ROUNDING * (abs(total) + model.beta[0] ** 2 + model.beta[1] ** 2)
+    return total, state[_ERROR] + state[_RAY_ERROR] + rounding + math.exp(-_NEGLIGIBLE), count
 
 
 @_entry
@@ -412,7 +407,7 @@ def likeliest_angles(score: Floats, information: Floats, models: Models, radius:
             centre = angle
             for other in (centre, centre - stride, centre + stride):
                 _aim(model, other, _ROUNDING)
-                value = _given_radius(model.line, model.state, radius)[0]
+                value = _given_radius(model.line, radius)[0]
                 if value > best:
                     angle, best = other, value
             stride /= 2
