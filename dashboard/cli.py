@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 app = typer.Typer(
     help="Bayesian model selection for tick data, trade by trade. With no command: serve.",
@@ -165,6 +166,113 @@ def run(
 
     inputs = Inputs(trades, config, quotes, calendar)
     run_file(inputs, context.params, Outputs(out, dropped, figure, save_settings, report, releases))
+
+
+class _SeveralValues(TyperCommand):
+    """An option that can be repeated also takes several values, as in --series A B."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        lists = {name for p in self.params if getattr(p, "multiple", False) for name in p.opts}
+        spread, option = [], None
+        for word in args:
+            if word.startswith("--") or word == "-h":
+                option = word.partition("=")[0]
+            elif option in lists and spread[-1] != option:
+                spread.append(option)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+@app.command(cls=_SeveralValues)
+def drift(
+    context: typer.Context,
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE", help="A column for each series and covariate: CSV, xlsx, Parquet."
+        ),
+    ],
+    time: Annotated[str, _option("Numbers, or dates, which become years.", "COL")],
+    series: Annotated[list[str], _option("The series whose drift is to be explained.", "COL...")],
+    covariates: Annotated[list[str], _option("What may drive the drift.", "COL...")],
+    sigma: Annotated[
+        float | None, _option("A constant diffusion.  [default: fitted, and chosen by BIC]", "S")
+    ] = None,
+    diffusion: Annotated[
+        str | None, _option("Fit this law: constant, square-root, proportional or ckls.", "LAW")
+    ] = None,
+    prior_sd: Annotated[
+        float | None, _option("N(0, S^2) on every xi and beta.  [default: free of units]", "S")
+    ] = None,
+    prior_centre: Annotated[
+        str | None, _option("mle centres --prior-sd on the estimate, as the paper.", "zero|mle")
+    ] = None,
+    drift_width: Annotated[
+        float | None, _option("The unit-free prior's drift, in standard errors.  [default: 3]", "W")
+    ] = None,
+    effect_width: Annotated[
+        float | None, _option("Its covariates' width, times xi0's.  [default: 10]", "W")
+    ] = None,
+    inclusion: Annotated[
+        float | None, _option("Each covariate's prior chance.  [default: 0.5]", "P")
+    ] = None,
+    forms: Annotated[
+        list[str] | None,
+        _option("The second factor: affine, constant, proportional.  [default: affine]", "FORM..."),
+    ] = None,
+    sets: Annotated[
+        list[str] | None, _option("Only these, as in none z1 z1+z3.  [default: all]", "SET...")
+    ] = None,
+    most_covariates: Annotated[int | None, _option("The most that one set may have.", "N")] = None,
+    lag: Annotated[
+        list[str] | None,
+        _option("Days until covariates are published, as in 30 or iip=42.", "[COL=]DAYS..."),
+    ] = None,
+    covariate_file: Annotated[
+        Path | None, _option("Covariates with times of their own, such as months.", "FILE")
+    ] = None,
+    day_first: Annotated[
+        bool | None, _named("--day-first/--month-first", "How to read 01/02/2024.")
+    ] = None,
+    decimal_comma: Annotated[
+        bool | None, _named("--decimal-comma/--decimal-point", "How to read 1,234.")
+    ] = None,
+    sheet: Annotated[str | None, _option("Which sheet, or which file in a zip.", "NAME")] = None,
+    out: Annotated[
+        Path | None,
+        _option("Write a row for each series and candidate: .csv, .csv.gz or .parquet.", "FILE"),
+    ] = None,
+    curves: Annotated[Path | None, _option("Write those rows through time.", "FILE")] = None,
+    figure: Annotated[
+        Path | None, _option("Draw the result, as .png, .svg or .pdf.", "FILE")
+    ] = None,
+    report: Annotated[
+        Path | None, _option("Write a report that needs no other file.", "FILE.html")
+    ] = None,
+    show: Annotated[
+        str | None, _option("The series to draw.  [default: the one with most covariates]", "COL")
+    ] = None,
+) -> None:
+    """Find which covariates drive the drift of each series."""
+    from .drift.command import drift_file
+
+    drift_file(file, context.params, covariate_file, out, curves, figure, report)
+
+
+@app.command()
+def drift_study(
+    study: Annotated[
+        str, typer.Argument(metavar="STUDY", help="section-7.1, section-7.2 or convergence.")
+    ],
+    seed: Annotated[int, _option("The same seed gives the same figures.", "N")] = 1,
+    replications: Annotated[int | None, _option("Of section-7.1.  [default: 1000]", "N")] = None,
+    out: Annotated[Path | None, _option("Write the table.", "FILE")] = None,
+    figure: Annotated[Path | None, _option("Draw convergence: .png, .svg or .pdf.", "FILE")] = None,
+) -> None:
+    """Repeat a study of the drift paper on simulated series."""
+    from .drift.command import run_study
+
+    run_study(study, seed, replications, out, figure)
 
 
 @app.command()

@@ -4,6 +4,7 @@ import re
 import threading
 from io import BytesIO
 from textwrap import shorten
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -29,7 +30,7 @@ _UNDATED = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _saving = threading.Lock()  # Matplotlib's settings are the whole process's.
 
 
-class _NotebookFigure(Figure):
+class NotebookFigure(Figure):
     def _repr_png_(self) -> bytes:
         """A notebook shows a plain figure only once pyplot has been set up."""
         return figure_bytes(self, "png", _SCREEN_DPI)
@@ -51,7 +52,7 @@ def draw_figure(tape: Tape, result: Result) -> Figure:
 
 def draw_plots(tape: Tape | None, result: Result) -> Figure:
     tape = tape or Tape("", result.trades, flagged_periods(result.trades))
-    figure = _NotebookFigure(figsize=(10, 8.5), layout="constrained")
+    figure = NotebookFigure(figsize=(10, 8.5), layout="constrained")
     top, middle, bottom = figure.subplots(3, sharex=True, height_ratios=(3, 1.6, 2.2))
     _draw_probabilities(figure, top, tape, result)
     _draw_prices(middle, result)
@@ -69,7 +70,7 @@ def _draw_probabilities(figure: Figure, axes: Axes, tape: Tape, result: Result) 
     _label_news(axes, tape.periods, len(result.trades))
     axes.set(ylabel="Posterior probability", ylim=(-0.02, 1.02))
     axes.set(xlim=(1, max(2, len(result.trades))))
-    axes.set_title(_plain(tape.title), loc="left")
+    axes.set_title(plain_text(tape.title), loc="left")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(
@@ -91,7 +92,7 @@ def _draw_factors(axes: Axes, result: Result) -> None:
     bars = {sign * np.log(bar): f"{'1/' * (sign < 0)}{bar}" for bar in _BARS for sign in (1, -1)}
     for height in bars:
         axes.axhline(height, color="gray", linewidth=0.6, linestyle=":")
-    axes.set(xlabel="Trade", ylabel=f"Bayes factor to {_plain(result.candidates[0].name)}")
+    axes.set(xlabel="Trade", ylabel=f"Bayes factor to {plain_text(result.candidates[0].name)}")
     axes.set_yscale("asinh", linear_width=2.5)  # So that 20 and 1e400 fit on one axis.
     low, high = axes.get_ylim()
     ticks = {0: "1"} | bars | {power * np.log(10): f"1e{power}" for power in _POWERS}
@@ -101,14 +102,17 @@ def _draw_factors(axes: Axes, result: Result) -> None:
 
 
 def _draw_curve(axes: Axes, index: int, values: Floats, result: Result) -> None:
+    label = plain_text(result.candidates[index].label)
+    axes.plot(*_thinned(values), label=label, **line_style(index))
+
+
+def line_style(index: int) -> dict[str, Any]:
     color, width, dash = curve_style(index)
-    axes.plot(
-        *_thinned(values),
-        color=color,
-        linewidth=width * _POINTS_PER_PIXEL,
-        linestyle=(0, [length / width for length in dash]) if dash else "solid",
-        label=_plain(result.candidates[index].label),
-    )
+    return {
+        "color": color,
+        "linewidth": width * _POINTS_PER_PIXEL,
+        "linestyle": (0, [length / width for length in dash]) if dash else "solid",
+    }
 
 
 def _thinned(values: Floats) -> tuple[Floats, Floats]:
@@ -127,7 +131,7 @@ def _shade_news(axes: Axes, periods: tuple[NewsPeriod, ...]) -> None:
             transform=axes.get_xaxis_transform(),
             color=shade(index),  # The edge too, so that a short period still shows.
             alpha=0.3,
-            label="Marked news" if kind == MARKED else _plain(shorten(kind, _LABEL_LENGTH)),
+            label="Marked news" if kind == MARKED else plain_text(shorten(kind, _LABEL_LENGTH)),
         )
 
 
@@ -140,7 +144,7 @@ def _label_news(axes: Axes, periods: tuple[NewsPeriod, ...], trades: int) -> Non
             axes.text(
                 period.first,
                 0.5,
-                _plain(shorten(period.label, 2 * _LABEL_LENGTH)),
+                plain_text(shorten(period.label, 2 * _LABEL_LENGTH)),
                 transform=axes.get_xaxis_transform(),
                 rotation=90,
                 horizontalalignment="right",
@@ -151,7 +155,7 @@ def _label_news(axes: Axes, periods: tuple[NewsPeriod, ...], trades: int) -> Non
             )
 
 
-def _plain(text: str) -> str:
+def plain_text(text: str) -> str:
     """Matplotlib reads $a$ as mathematics, and drops a label that starts with an underscore."""
     text = re.sub("[\\x00-\\x1f\\ud800-\\udfff]", " ", text)  # SVG cannot hold these.
     return " " * text.startswith("_") + text.replace("$", r"\$")

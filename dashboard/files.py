@@ -9,6 +9,8 @@ from uuid import uuid4
 
 from ..filtering import InputError
 
+_SUFFIXES = {"--figure": (".png", ".svg", ".pdf"), "--report": (".html", ".htm")}
+
 
 def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
     """Refuse now what would fail after the long work. Keys say what each path is for."""
@@ -16,6 +18,8 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path 
     for role, path in outputs.items():
         if path is None:
             continue
+        if (suffixes := _SUFFIXES.get(role)) and path.suffix.lower() not in suffixes:
+            raise InputError(f"{role} must end in one of {', '.join(suffixes)}, not {path.name!r}")
         for other, used in taken.items():
             if same_file(path, used):
                 raise InputError(f"{role} would overwrite {other}, {path}; choose another name")

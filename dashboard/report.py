@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from .. import assets
 from ..filtering import InputError, Result, explain
@@ -25,13 +25,19 @@ class Table(NamedTuple):
     frame: pd.DataFrame
 
 
+def render_report(template: str, /, **values: Any) -> str:
+    """Fill a template of `assets`. Every value is escaped."""
+    loader = FunctionLoader(lambda name: files(assets).joinpath(name).read_text(encoding="utf-8"))
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages.filters["cell"] = _cell
+    return pages.get_template(template).render(version=version("tickbayes"), **values)
+
+
 def report_html(findings: Findings) -> str:
     tape, result = findings.tape, findings.result
-    pages = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    pages.filters["cell"] = _cell
-    template = pages.from_string(files(assets).joinpath("report.html").read_text(encoding="utf-8"))
     first, last = map(_cell, tape.trades.clock[[0, -1]])
-    return template.render(
+    return render_report(
+        "report.html",
         tape=tape,
         result=result,
         extent=f"{len(tape.trades):,} trades" + f", from {first} to {last}" * tape.dated,
@@ -45,7 +51,6 @@ def report_html(findings: Findings) -> str:
             columns=["setting", "value", "why"],
         ),
         settings=findings.settings_text,
-        version=version("tickbayes"),
     )
 
 

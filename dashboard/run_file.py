@@ -31,7 +31,6 @@ class Outputs(NamedTuple):
 
 
 _OPTIONS = ("--out", "--dropped", "--figure", "--save-settings", "--report", "--releases")
-_SUFFIXES = {"--figure": (".png", ".svg", ".pdf"), "--report": (".html", ".htm")}
 
 
 def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
@@ -114,9 +113,6 @@ def _check(outputs: Outputs, inputs: Inputs) -> None:
     for option, path in roles.items():
         if path and option in ("--out", "--dropped", "--releases"):
             check_table_name(path, option)
-        elif path and (suffixes := _SUFFIXES.get(option)) and path.suffix.lower() not in suffixes:
-            listed = ", ".join(suffixes)
-            raise InputError(f"{option} must end in one of {listed}, not {path.name!r}")
     names = ("the trades", "the --config file", "the quotes", "the calendar")
     check_outputs(roles, dict(zip(names, inputs, strict=True)))
 

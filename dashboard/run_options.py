@@ -74,14 +74,14 @@ def load_tape(inputs: Inputs, settings: Settings, options: Options) -> tuple[Tap
             settings = settings.replace(news={"events": _joined(settings.news.events, picked)})
         tape = make_tape(rows, settings, inputs.trades.name)
     except Question as question:
-        raise InputError(f"{question}\nAnswer with {_answer(question)}") from None
+        raise InputError(f"{question}\nAnswer with {answer_text(question)}") from None
     if calendar and calendar.untimed:
         note = f"The calendar gives no time of day for {counted(calendar.untimed, 'event')}."
         tape = replace(tape, notes=(*tape.notes, note))
     return tape, settings
 
 
-def _answer(question: Question) -> str:
+def answer_text(question: Question) -> str:
     if question.field == "columns":
         found = question.preview.found if question.preview else {}
         needed = [role for role in ("time", "price") if role not in found] or ["time", "price"]

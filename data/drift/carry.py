@@ -1,6 +1,6 @@
 """Put covariates on the series' clock. A value is carried forward, and never backward."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from typing import Any
 
@@ -60,3 +60,19 @@ def _elapsed(times: "pd.Index[Any]", origin: "pd.Index[Any]") -> Floats:
     """Since the origin's first time; in days, for dates."""
     since = (times - origin[0]).to_numpy()
     return np.asarray(since / np.timedelta64(1, "D") if since.dtype.kind == "m" else since, float)
+
+
+def read_lags(texts: Sequence[str], covariates: Sequence[str]) -> dict[str, float]:
+    """From 30, for every covariate, or iip=42, for one."""
+    shared, own = {}, {}
+    for text in texts:
+        name, _, figure = text.rpartition("=")
+        try:
+            value = float(figure)
+        except ValueError:
+            raise InputError(f"a lag is written as 30 or iip=42, not {text!r:.60}") from None
+        if name:
+            own[name.strip()] = value
+        else:
+            shared = dict.fromkeys(covariates, value)
+    return shared | own

@@ -135,7 +135,10 @@ def _load(head: Head, places: Sequence[int]) -> list[Column]:
     if len(cells.lines):
         texts = [each.cells.cast(pa.string()).fill_null("") for each in columns]
         # A header that is repeated may have digits, as z1 does.
-        texts = [compute.if_else(compute.equal(t, c.name), "", t) for t, c in zip(texts, columns, strict=True)]
+        texts = [
+            compute.if_else(compute.equal(t, c.name), "", t)
+            for t, c in zip(texts, columns, strict=True)
+        ]
         values = replace(clock, cells=compute.binary_join_element_wise(*texts, ""))
         kept = ~np.logical_or(*without_data({"time": clock, "price": values}))
     if not kept.any():

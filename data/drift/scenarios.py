@@ -1,6 +1,6 @@
 """The bundled simulations, whose true covariate sets are known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from ...filtering.drift.candidates import set_name
 from ...filtering.priors import Floats
 from .simulate import POINTS, SPAN, Truth, paper_covariates, paper_truth, simulate_paths
 
-COVARIATES = ("z1", "z2", "z3")
+COVARIATES: Sequence[str] = ("z1", "z2", "z3")
 _SIGMAS = tuple(10.0 + 5 * series for series in range(15))
 
 
@@ -74,6 +74,8 @@ DRIFT_SCENARIOS = {
         "section 7.2, fifteen series",
         "Each series has its own random set and parameters, and the paper's prior.",
         DriftSettings(sigmas=_SIGMAS, prior_sd=1, prior_centre="mle"),
-        lambda z, random: [paper_truth(random.integers(0, 2, 3) * 1.0, s, z, random) for s in _SIGMAS],
+        lambda z, random: [
+            paper_truth(random.integers(0, 2, 3) * 1.0, s, z, random) for s in _SIGMAS
+        ],
     ),
 }

@@ -117,14 +117,18 @@ class SeriesFit:
         beta = (radius * [np.cos(angle), np.sin(angle)]).T[counts] @ models.basis[candidate].T
         kept, weight = np.flatnonzero(models.members[candidate]), weight[counts]
         score, information = sums.given_beta(beta)
-        spread = np.linalg.pinv(information[:, kept][:, :, kept] + np.eye(len(kept)), hermitian=True)
+        spread = np.linalg.pinv(
+            information[:, kept][:, :, kept] + np.eye(len(kept)), hermitian=True
+        )
         xi = np.einsum("nij,nj->ni", spread, score[:, kept] + models.xi[candidate, kept])
 
         # The drift is linear in the products of beta and xi, so their two moments are enough.
         products = np.einsum("na,ni->nai", beta, xi).reshape(len(xi), -1)
         mean = weight @ products / weight.sum()
         within = np.einsum("nab,nij->aibj", np.einsum("n,na,nb->nab", weight, beta, beta), spread)
-        covariance = within.reshape(len(mean), -1) + (products - mean).T * weight @ (products - mean)
+        covariance = within.reshape(len(mean), -1) + (products - mean).T * weight @ (
+            products - mean
+        )
         terms = (steps.terms[:stop] * widths)[:, kept]
         design = np.hstack([terms, terms * steps.x[:stop, None]])
         variance = np.maximum((design @ covariance * design).sum(axis=1), 0)

@@ -26,7 +26,7 @@ from ..priors import Floats
 
 _entry = njit(cache=True, nogil=True, error_model="numpy")
 # What only other kernels call compiles sooner without a door for Python.
-_kernel = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_kernel = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)  # pyright: ignore
 
 # Rung j is at r = 2 log(1 + exp(0.3 j)): even steps in log r below 1, and in r above.
 _STEP, _LOWEST, _TABLED = 0.3, -400, 130
@@ -102,7 +102,13 @@ def _model(score: Floats, information: Floats, models: Models, which: int) -> Mo
 @_kernel
 def _aim(model: Model, angle: float, rounding: float) -> None:
     """Set `line` and `state` for the ray at this angle."""
-    matrix, line, state, xi, sums = model.matrix, model.line, model.state, model.xi, model.information
+    matrix, line, state, xi, sums = (
+        model.matrix,
+        model.line,
+        model.state,
+        model.xi,
+        model.information,
+    )
     cos, sin, size = math.cos(angle), math.sin(angle), len(xi)
     a = model.basis[0, 0] * cos + model.basis[0, 1] * sin
     b = model.basis[1, 0] * cos + model.basis[1, 1] * sin
@@ -245,7 +251,7 @@ def _along_ray(line: Floats, state: Floats, betas: int, nodes: Floats) -> float:
 
 
 @_kernel
-def _fill(model: Model, panel: Floats, at: int, profile: bool, none: Floats) -> None:
+def _fill(model: Model, panel: Floats, at: int, profile: np.bool_, none: Floats) -> None:
     line, state = model.line, model.state
     _aim(model, panel[_LEFT] + panel[_WIDTH] * at / 4, _ROUNDING)
     best, panel[_VOLUMES + at] = _given_radius(line, state[_REACH])
@@ -284,7 +290,7 @@ def _weigh(panels: Floats, count: int, gaps: Floats) -> tuple[float, float]:
 
 
 @_kernel
-def _around(model: Model, panels: Floats, profile: bool) -> tuple[float, float, int]:
+def _around(model: Model, panels: Floats, profile: np.bool_) -> tuple[float, float, int]:
     """The log integral over the angle, the best angle, and how many panels it took.
 
     With `profile`, the integrand is the best likelihood at the radius `state[_REACH]`.

@@ -85,7 +85,7 @@ class Observations:
         names, values = list(self.covariates), self.standardised
         correlation = values.T @ values / len(self)
         close = np.argwhere(np.triu(np.abs(correlation) > least, 1))
-        return [(names[i], names[j], correlation[i, j]) for i, j in close]
+        return [(names[i], names[j], correlation[i, j]) for i, j in close.tolist()]
 
     def _check_times(self) -> None:
         if (missing := np.isnan(self.time)).any():

@@ -131,6 +131,10 @@ class DriftResult:
         ]
         return notes
 
+    def clearest(self) -> str:
+        """The series that is expected to have the most covariates."""
+        return str(self.inclusion().sum(axis=1).idxmax())
+
     def fit(self, series: str | None = None) -> SeriesFit:
         if series is None and len(self.fits) == 1:
             return next(iter(self.fits.values()))
@@ -182,7 +186,7 @@ def drift_verdict(candidates: Candidates, log_evidence: Floats) -> str:
     name = f"The set {labels[best]}"
     if bare == best:
         name = f"Having no covariates{labels[best].removeprefix(candidates.sets[best])}"
-    lead = f"{name} leads with probability {format_probability(chances[best])}"
+    lead = f"{name} leads with probability {format_probability(float(chances[best]))}"
     log_factor = log_evidence[best] - log_evidence[rival]
     factor = f"Bayes factor {format_factor(log_factor)}"
     if log_factor < 1e-9:
