@@ -77,6 +77,14 @@ def run(
         ),
     ],
     config: Annotated[Path | None, _option("A settings file.", "FILE.toml")] = None,
+    factors: Annotated[
+        list[str] | None,
+        _option(
+            "Compare all subsets of these: columns, news, side, size, large_trade, wide_spread, "
+            "opening, closing or news:KIND. Repeatable.",
+            "A,B,C",
+        ),
+    ] = None,
     symbol: Annotated[str | None, _option("Which symbol, if there are several.", "NAME")] = None,
     start: Annotated[
         str | None, _named("--from", "Start at this date, time of day, or both.", "WHEN")

@@ -14,9 +14,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ..data import Question, Settings, TradeFile
-from ..filtering import PAPER_CANDIDATES, Cancelled, InputError
+from ..filtering import PAPER_CANDIDATES, Cancelled, InputError, Priors
 from .marks import items_of, name_of, with_items
-from .origin import Files, Loaded, Origin, load, tape_settings
+from .origin import Files, Loaded, Origin, keeping_trades, load, tape_settings
 from .replay import Replay
 
 Edit = Callable[[Settings], Settings]
@@ -65,7 +65,7 @@ class Loader:
         self._requests += 1
 
     async def change(self, edit: Edit) -> None:
-        """Change the source, cleaning, news or length of a break."""
+        """Change the source, cleaning, news, length of a break, or anything that names factors."""
         await self._revise(lambda now: (load(now.origin, edit(now.settings), now), ""))
 
     async def move(self, edit: Edit) -> str:
@@ -82,8 +82,14 @@ class Loader:
     async def apply(self, saved: Settings) -> str:
         """Use a file's settings, which may be another day's. Says what did not fit."""
         saved, foreign = _drawable(saved, self.replay.settings)
-        said = await self._revise(lambda now: _with_saved(now, saved), whole=True)
-        return " ".join([said, *(f"Left out its {problem}." for problem in foreign)])
+
+        def work(now: Loaded) -> tuple[Loaded, str]:
+            loaded, said = _with_saved(now, _plain(saved))
+            loaded, lacking = _with_candidates(loaded, saved)
+            left_out = [f"Left out its {problem}." for problem in foreign + lacking]
+            return loaded, " ".join([said, *left_out])
+
+        return await self._revise(work, whole=True)
 
     async def _revise(
         self, work: Callable[[Loaded], tuple[Loaded, str]], whole: bool = False
@@ -98,9 +104,10 @@ class Loader:
             if replay.opened != opened:
                 raise Cancelled
             if not whole:  # A prior may have changed meanwhile.
-                settings = replay.settings.replace(**tape_settings(loaded.settings))
-                loaded = replace(loaded, settings=settings)
-            replay.adopt(loaded)
+                edited = {k: v for k, v in loaded.settings if v != getattr(now.settings, k)}
+                settings = replay.settings.replace(**edited | tape_settings(loaded.settings))
+                loaded = load(loaded.origin, settings, loaded)
+            replay.adopt(replace(loaded, tape=keeping_trades(loaded.tape, replay.tape)))
         return said
 
 
@@ -111,6 +118,14 @@ def load_fitting(origin: Origin, settings: Settings, usual: Settings) -> tuple[L
         settings = settings.replace(source=usual.source, cleaning=usual.cleaning)
     with suppress(InputError):
         return load(origin, settings), problems
+    loaded, misfits = _with_fitting_parts(origin, _plain(settings), usual)
+    loaded, lacking = _with_candidates(loaded, settings)
+    return loaded, problems + misfits + lacking
+
+
+def _with_fitting_parts(
+    origin: Origin, settings: Settings, usual: Settings
+) -> tuple[Loaded, list[str]]:
     bare, refusals = settings.replace(news=with_items(settings.news, ())), []
     for parts in ((), ("cleaning",), ("source",), ("source", "cleaning")):
         instead = {part: getattr(usual, part) for part in parts}
@@ -120,9 +135,26 @@ def load_fitting(origin: Origin, settings: Settings, usual: Settings) -> tuple[L
             refusals.append(error)
             continue
         loaded, lost = _with_fitting_news(loaded, settings.replace(**instead))
-        problems += [f"{' and '.join(parts)}: {error}" for error in refusals[:1]]
+        problems = [f"{' and '.join(parts)}: {error}" for error in refusals[:1]]
         return loaded, problems + [f"news: {lost.rstrip('.')}"] * bool(lost)
     raise refusals[0]
+
+
+def _plain(settings: Settings) -> Settings:
+    """With only the factors that all trades have. Others may need news that is not yet marked."""
+    if settings.factors == Settings().factors:
+        return settings
+    priors = Priors(**{name: getattr(settings.priors, name) for name in Priors.model_fields})
+    return settings.replace(candidates=PAPER_CANDIDATES, priors=priors)
+
+
+def _with_candidates(plain: Loaded, wanted: Settings) -> tuple[Loaded, list[str]]:
+    """Undo `_plain`, unless the trades lack a factor."""
+    settings = plain.settings.replace(candidates=wanted.candidates, priors=wanted.priors)
+    try:
+        return load(plain.origin, settings, plain), []
+    except InputError as error:
+        return plain, [f"candidates: {error}"]
 
 
 def _drawable(settings: Settings, usual: Settings) -> tuple[Settings, list[str]]:
@@ -140,13 +172,15 @@ def _with_fitting_news(now: Loaded, settings: Settings) -> tuple[Loaded, str]:
         if settings.news.is_empty or (isinstance(error, Question) and error.field == "start"):
             raise
     items = items_of(settings.news)
-    loaded = load(now.origin, settings.replace(news=with_items(settings.news, ())), now)
+    plain = _plain(settings)
+    loaded = load(now.origin, plain.replace(news=with_items(settings.news, ())), now)
     # Events go together, as those that miss the trades are only noted if any other news does not.
     typed = ([item] for item in items if item not in settings.news.events)
     for group in (*typed, settings.news.events):
         news = with_items(settings.news, [*items_of(loaded.settings.news), *group])
         with suppress(InputError):
-            loaded = load(now.origin, settings.replace(news=news), loaded)
+            loaded = load(now.origin, plain.replace(news=news), loaded)
+    loaded = load(now.origin, settings.replace(news=loaded.settings.news), loaded)
     kept = items_of(loaded.settings.news)
     names = list(dict.fromkeys(name_of(item) for item in items if item not in kept))
     listed = "; ".join(names[:_NAMED]) + " and more" * (len(names) > _NAMED)

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, Self, TypeVar
@@ -25,7 +25,9 @@ from ..data import (
     mark_news,
     read_rows,
     simulate,
+    with_factors,
 )
+from ..data.factors import same_factors
 from ..data.trade_file import Contents
 from ..filtering import InputError, Trades
 from ..filtering.schema import Schema
@@ -148,7 +150,7 @@ def scenario_tape(key: str) -> Tape:
 
 
 def tape_settings(settings: Settings) -> dict[str, Any]:
-    """The part of the settings that a tape depends on, as changes for `Settings.replace`."""
+    """What a tape depends on, apart from its factors, as changes for `Settings.replace`."""
     parts = {name: getattr(settings, name) for name in ("source", "cleaning", "news")}
     return parts | {"market": {"break_minutes": settings.market.break_minutes}}
 
@@ -157,23 +159,39 @@ def load(origin: Origin, settings: Settings, earlier: Loaded | None = None) -> L
     """As `tickbayes run` does. Whatever still holds of `earlier` is kept, not worked out again."""
     known = earlier if earlier and earlier.origin is origin else None
     if known and tape_settings(known.settings) == tape_settings(settings):
-        return replace(known, settings=settings)
+        before = known.settings
+        if (before.factors, before.factor_rules) == (settings.factors, settings.factor_rules):
+            return replace(known, settings=settings)
+        with _turn(origin):
+            tape = with_factors(known.tape, settings)
+        return replace(known, settings=settings, tape=tape)
     rows = contents = None
     if isinstance(origin, Tape):
-        tape = _marked(origin, settings)
+        tape = with_factors(_marked(origin, settings), settings)
     else:
         rows, contents = _read(origin, settings, known)
-        tape = make_tape(rows, settings, origin.trades.name or "Trades")
+        with _turn(origin):
+            tape = make_tape(rows, settings, origin.trades.name or "Trades")
 
     break_minutes, timeline = settings.market.break_minutes, None
     if earlier and _same_prints(earlier.tape.trades, tape.trades):
-        before = earlier.tape.trades
-        if all(np.array_equal(before.factors[k], v) for k, v in tape.trades.factors.items()):
-            tape = replace(tape, trades=before)  # Its job then goes on.
+        tape = keeping_trades(tape, earlier.tape)
         if earlier.settings.market.break_minutes == break_minutes:
             timeline = earlier.timeline
     timeline = timeline or Timeline(tape.trades, break_minutes)
     return Loaded(origin, settings, tape, timeline, marks_of(tape, settings.news), rows, contents)
+
+
+def keeping_trades(tape: Tape, earlier: Tape) -> Tape:
+    """With the earlier `Trades` object if the trades are equal, so that its job goes on."""
+    new, old = tape.trades, earlier.trades
+    is_copy = new is not old and _same_prints(old, new) and same_factors(old.factors, new.factors)
+    return replace(tape, trades=old) if is_copy else tape
+
+
+def _turn(origin: Origin) -> AbstractContextManager[Any]:
+    """A factor may load a column of the file."""
+    return origin.lock if isinstance(origin, Files) else nullcontext()
 
 
 def _marked(tape: Tape, settings: Settings) -> Tape:

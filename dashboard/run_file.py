@@ -16,6 +16,7 @@ from . import exports
 from .files import check_outputs, is_stream, same_file, writing
 from .findings import Findings
 from .run_options import Inputs, Options, load_tape, with_options
+from .run_summary import summary
 from .tables import check_table_name, write_table
 
 _SHOWN = 20  # News periods.
@@ -58,7 +59,7 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
     print(tape.title, *(f"  {line}" for line in _about(tape)), sep="\n", flush=True)
     result = _filter(tape.trades, settings, check_plan)
     findings = Findings(tape, settings, result, bool(inputs.quotes))
-    print(f"\n{_summary(result)}\n\n{result.verdict()}", flush=True)
+    print(f"\n{summary(result, settings)}\n\n{result.verdict()}", flush=True)
     print(*filter(None, [findings.placebo, *result.notes()]), sep="\n")
 
     writers: tuple[exports.Export, ...] = (
@@ -132,14 +133,3 @@ def _filter(trades: Trades, settings: Settings, check_plan: Callable[[Plan], Non
             result = step
     assert result is not None
     return result
-
-
-def _summary(result: Result) -> str:
-    parts = [
-        ["Candidates:", *(f"  {candidate.label}" for candidate in result.candidates)],
-        [result.summary().reset_index().to_string(index=False)],
-    ]
-    if result.plan.choices:
-        choices = [f"  {c.key} = {c.text} ({c.reason})" for c in result.plan.choices]
-        parts.insert(0, ["Chosen automatically, by looking at the whole file:", *choices])
-    return "\n\n".join("\n".join(lines) for lines in parts)

@@ -1,5 +1,6 @@
 """Turn the options of `run` into settings and a tape, and a reader's questions into options."""
 
+import csv
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ from ..data import (
 from ..data.news import read_span
 from ..data.report import counted
 from ..filtering import InputError
+from ..filtering.subsets import all_subsets
 
 Options = Mapping[str, Any]  # By the names of the parameters of `cli.run`.
 
@@ -51,6 +53,8 @@ def with_options(settings: Settings, options: Options) -> Settings:
         raise InputError("--event and --calendar-zone need --calendar FILE")
     source = _given(options, [name for name in Source.model_fields if name != "columns"])
     cleaning = _given(options, ["session", "stale_seconds"])
+    if options["factors"]:
+        settings = settings.replace(candidates=all_subsets(_factors(options["factors"])))
     return settings.replace(
         source=source | {"columns": dict(map(_column, options["column"] or ()))},
         cleaning=cleaning | {_rule(name): False for name in options["without"] or ()},
@@ -78,7 +82,7 @@ def load_tape(inputs: Inputs, settings: Settings, options: Options) -> tuple[Tap
     if calendar and calendar.untimed:
         note = f"The calendar gives no time of day for {counted(calendar.untimed, 'event')}."
         tape = replace(tape, notes=(*tape.notes, note))
-    return tape, settings
+    return replace(tape, prints=None), settings  # The file need not stay in memory.
 
 
 def answer_text(question: Question) -> str:
@@ -107,6 +111,14 @@ def _length(minutes: float | None, trades: int | None) -> dict[str, Any]:
     if minutes is not None:
         return {"minutes": minutes, "trades": None}
     return {} if trades is None else {"trades": trades}
+
+
+def _factors(lists: Sequence[str]) -> list[str]:
+    """A name that has a comma goes in double quotes."""
+    rows = csv.reader([" ".join(text.splitlines()) for text in lists], skipinitialspace=True)
+    if not (names := [name.strip() for row in rows for name in row if name.strip()]):
+        raise InputError("--factors takes names, as in large_trade,opening")
+    return names
 
 
 def _column(text: str) -> tuple[str, str]:

@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from ..data import SCENARIOS, settings_toml
+import pandas as pd
+
+from ..data import SCENARIOS, Tape, factor_values, settings_toml
 from ..filtering import InputError
 from .files import check_outputs, is_stream, write_text, writing
 from .tables import check_table_name, write_table
@@ -21,8 +23,21 @@ def simulate_file(name: str, changes: dict[str, Any], out: Path, settings: Path 
 
     tape = scenario.tape(simulation)
     with writing(out) as file:
-        write_table(tape.trades.to_frame(), file, out)
+        write_table(_table(tape), file, out)
     if settings:
         write_text(settings_toml(scenario.settings_for(simulation)), settings)
     if not is_stream(out):
         print(*tape.notes, *(f"Wrote {path}" for path in (out, settings) if path), sep="\n")
+
+
+def _table(tape: Tape) -> pd.DataFrame:
+    """All that `run` needs to give the trades the same factors again."""
+    assert tape.prints is not None and tape.prints.rows.quotes is not None
+    rows, quotes = tape.prints.rows, tape.prints.rows.quotes
+    kinds = {name for period in tape.periods if period.kind != "News" for name in period.factors}
+    return tape.trades.to_frame()[["time", "price", "side", "news"]].assign(
+        size=pd.Series(rows.size).astype(int),
+        bid=quotes.bid,
+        ask=quotes.ask,
+        **{name: factor_values(tape, name).astype(int) for name in sorted(kinds)},
+    )

@@ -34,7 +34,7 @@ def write_table(frame: pd.DataFrame, file: BinaryIO, name: PurePath) -> None:
         for title, column in frame.items()
         if pd.api.types.is_string_dtype(column)
     }
-    frame = frame.assign(**texts)
+    frame = frame.assign(**texts).rename(columns=_inert)
     if "time" in frame and pd.api.types.is_datetime64_any_dtype(frame["time"]):
         frame = frame.assign(time=_as_text(frame["time"]))
     if suffix == ".gz":

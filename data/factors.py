@@ -39,8 +39,8 @@ def factor_values(tape: Tape, name: Factor, rules: FactorRules = _USUAL) -> Floa
     prints, ready = tape.prints, READY_MADE.get(name)
     if name in EFFECT_NAMES:
         return tape.trades.factors[name]
-    if prints and name == "size" and prints.rows.size is not None:
-        return prints.size
+    if prints and (column := prints.column(name)) is not None:
+        return column
     if prints and ready and ready.fits(prints):
         return ready.find(prints, rules).astype(np.float64)
     if periods := tape.periods_of(name):

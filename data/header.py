@@ -182,12 +182,18 @@ def _called(header: Sequence[str], spellings: Sequence[str]) -> list[int]:
     return []
 
 
+def columns_called(header: Sequence[str], name: str) -> list[int]:
+    """Those with exactly this header, or else with one that is spelled much like it."""
+    exact = [at for at, each in enumerate(header) if each == name.strip()]
+    return exact or (_called(header, [_key(name)]) if _key(name) else [])
+
+
 def _place(header: Sequence[str], place: int | str) -> int | None:
     if isinstance(place, str):
         if place.strip() in header:
             return header.index(place.strip())
         if not place.strip().isdecimal():
-            found = _called(header, [_key(place)]) if _key(place) else []
+            found = columns_called(header, place)
             return found[0] if len(found) == 1 else None
     return int(place) - 1 if 1 <= int(place) <= len(header) else None
 
@@ -254,6 +260,10 @@ def _guess_by_words(head: Head, chosen: Chosen) -> None:
 
 def names_sides(header: str) -> bool:
     return _key(header) in f"{HEADERS['side']} {DOUBTFUL}".split()
+
+
+def names_sizes(header: str) -> bool:
+    return _key(header) in HEADERS["size"].split()
 
 
 def names_opposite_sides(header: str) -> bool:

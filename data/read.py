@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..filtering import InputError
+from .columns import Origin, OtherColumns
 from .header import Head
 from .order import Ordered, put_in_order
 from .questions import Question
@@ -73,7 +74,17 @@ def read_rows(
         symbol=symbol or None,
         layout=layout.name,
         zone_from=rows.zone_from,
+        columns=OtherColumns(
+            [_origin(trades, each) for each in (found, *others)],
+            fields["line"],
+            fields.get("table"),
+        ),
     )
+
+
+def _origin(file: TradeFile, found: Found) -> Origin:
+    label = ": ".join(filter(None, [file.name, found.part.label * (len(file.parts) > 1)]))
+    return Origin(found.records.head, label, found.records.mark)
 
 
 def _opened(file: File, name: str | None) -> TradeFile:

@@ -44,7 +44,7 @@ def in_opening(since_open: Nanoseconds, rules: FactorRules) -> Mask:
 
 
 def in_closing(until_close: Nanoseconds, rules: FactorRules) -> Mask:
-    return (until_close >= 0) & (until_close <= rules.closing_minutes * MINUTE)
+    return (until_close >= 0) & (until_close < rules.closing_minutes * MINUTE)
 
 
 def from_days_ends(clock: Nanoseconds) -> tuple[Nanoseconds, Nanoseconds]:

@@ -41,6 +41,7 @@ class Records:
     symbols: list[str]
     skipped: Counter[str]
     notes: list[str]
+    mark: str | None  # The decimal mark, unless nothing settles it.
 
     def trades_by_symbol(self) -> dict[str, int]:
         is_trade = self.fields["is_trade"]
@@ -78,7 +79,9 @@ def read_records(table: Table, source: Source, named_symbol: str) -> Records:
         fields["symbol"] = codes
     if stamps.offset is not None:
         fields["offset"] = stamps.offset
-    return Records(head, stamps, fields, symbols or [named_symbol], table.skipped, notes)
+    shows_mark = lead.is_text and lead.distinct[1].str.contains("[.,]").any()
+    known = mark if shows_mark or source.decimal_comma is not None else None
+    return Records(head, stamps, fields, symbols or [named_symbol], table.skipped, notes, known)
 
 
 def _trades_and_quotes(table: Table) -> tuple[Table, dict[str, Mask]]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..filtering.priors import Floats
+from .columns import OtherColumns
 
 Nanoseconds = NDArray[np.int64]  # In UTC if the rows have a zone, else on their own clock.
 
@@ -44,3 +45,4 @@ class Rows:
     symbol: str | None = None
     layout: str = "plain"
     zone_from: str | None = None  # "file", "layout" or "user".
+    columns: OtherColumns | None = None

@@ -55,7 +55,7 @@ def _methods(
 
 def quote_rule(price: Floats, bid: Floats, ask: Floats, tick: float) -> Floats:
     """+1 above the midpoint and -1 below. 0 at it, and where the quote is missing or crossed."""
-    price, bid, ask = (_restored(prices, tick) for prices in (price, bid, ask))
+    price, bid, ask = (restored(prices, tick) for prices in (price, bid, ask))
     return np.where(bid <= ask, _direction(price - (bid + ask) / 2, tick), 0.0)
 
 
@@ -76,7 +76,7 @@ def _direction(change: Floats, tick: float) -> Floats:
     return np.subtract(change > slack, change < -slack, dtype=np.float64)
 
 
-def _restored(price: Floats, tick: float) -> Floats:
+def restored(price: Floats, tick: float) -> Floats:
     """Whole ticks for fractions that were cut short, as 127.37 is for 127 3/8."""
     if not is_fraction(tick) or round(tick, 2) == tick:
         return price

@@ -19,7 +19,7 @@ from .ready_made import follows_wide_spread, from_days_ends, in_closing, in_open
 from .rows import Quotes, Rows
 from .settings import Cleaning, FactorRules
 from .simulation import FED, PAYROLLS, Simulation
-from .tape import NewsPeriod, Tape, flags_of
+from .tape import NewsPeriod, Tape, flags_of, kind_factor
 
 Times = NDArray[np.datetime64]
 Elapsed = NDArray[np.timedelta64]
@@ -62,8 +62,8 @@ def simulate(simulation: Simulation) -> Tape:
     elapsed = elapsed_time(draw_waits(simulation, streams.waits, levels))
     periods, count = _news_periods(simulation), simulation.trades
     news = {"news": flags_of(periods, count)}
-    for factor in {period.factor for period in periods}:
-        news[factor] = flags_of((each for each in periods if each.factor == factor), count)
+    for kind in {period.kind for period in periods}:
+        news[kind_factor(kind)] = flags_of((each for each in periods if each.kind == kind), count)
     time = _on_days(simulation, elapsed)
     trades, prints = draw_trades(simulation, streams, levels, elapsed, time, news)
     notes = [describe(simulation)]

@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..filtering import Trades
+from ..filtering import Candidate, InputError, Trades
 from ..filtering.factors import NEWS_KIND
 from ..filtering.priors import Floats
-from ..filtering.settings import Factor
+from ..filtering.settings import EFFECT_NAMES, Factor
 from .prints import Prints
 from .ready_made import READY_MADE
 from .report import Report
 from .settings import Event
 from .simulation import Simulation
+
+_LONGEST_NAME = 60
 
 
 class NewsPeriod(NamedTuple):
@@ -25,9 +27,14 @@ class NewsPeriod(NamedTuple):
     events: tuple[Event, ...] = ()  # The calendar's releases that start it.
 
     @property
-    def factor(self) -> Factor:
-        """The name of its kind's factor, cut to the length that a name may have."""
-        return f"{NEWS_KIND}{self.kind}"[:60].strip()
+    def factors(self) -> list[Factor]:
+        """One for its kind, or for each of its events where several came at once."""
+        return [kind_factor(kind) for kind in [each.name for each in self.events] or [self.kind]]
+
+
+def kind_factor(kind: str) -> Factor:
+    """Cut to the length that a factor's name may have."""
+    return f"{NEWS_KIND}{kind}"[:_LONGEST_NAME].strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +62,32 @@ class Tape:
         found = {"news": "A news period of any kind"}
         if self.has_sides:
             found["side"] = "The buyer started the trade"
-        found |= {period.factor: f"A news period: {period.kind}" for period in self.periods}
+        kinds = (factor for period in self.periods for factor in period.factors)
+        found |= dict.fromkeys(kinds, "A news period of this kind")
         if prints := self.prints:
             found |= {name: f.description for name, f in READY_MADE.items() if f.fits(prints)}
             if prints.rows.size is not None:
                 found["size"] = "The trade's size"
+            if columns := prints.rows.columns:
+                found |= {name: "A column of the file" for name in columns.numeric if _fits(name)}
         return found
 
     def periods_of(self, factor: Factor) -> list[NewsPeriod]:
         """Those of the kind that a factor such as "news:Fed" names, in any case."""
-        return [each for each in self.periods if each.factor.casefold() == factor.casefold()]
+        return [
+            period
+            for period in self.periods
+            if factor.casefold() in map(str.casefold, [kind_factor(period.kind), *period.factors])
+        ]
+
+
+def _fits(header: str) -> bool:
+    """Whether a factor may have it as its name."""
+    try:
+        Candidate(name="any", factors=(header,))
+    except InputError:
+        return False
+    return header not in EFFECT_NAMES
 
 
 def flags_of(periods: Iterable[NewsPeriod], count: int) -> Floats:

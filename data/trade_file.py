@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..filtering import InputError
@@ -163,7 +164,11 @@ def pick_rows(tables: list[Found], source: Source) -> tuple[list[Found], str, Or
     """The tables and the symbol that are meant, and their rows."""
     tables, symbol = pick(tables, source)
     parts = [(found.part.label, _ordered(found, symbol, source)) for found in tables]
-    return tables, symbol, joined(parts) if len(parts) > 1 else parts[0][1]
+    if len(parts) == 1:
+        return tables, symbol, parts[0][1]
+    for number, (_, rows) in enumerate(parts):
+        rows.fields["table"] = np.full(len(rows.time), number, np.min_scalar_type(len(parts)))
+    return tables, symbol, joined(parts)
 
 
 def pick(tables: list[Found], source: Source, quotes: bool = False) -> tuple[list[Found], str]:

@@ -69,7 +69,7 @@ def test_saved_settings_repeat_a_run(tickbayes, day):
 
 
 def test_a_messy_file_with_a_calendar_and_its_repeat_without_one(tickbayes, day):
-    rows = pd.read_csv("day.csv").drop(columns=["side", "news"])
+    rows = pd.read_csv("day.csv").drop(columns=["side", "news", "bid", "ask"])
     rows.loc[50:59, "price"] /= 100
     rows.to_csv("messy.csv", index=False)
     Path("events.csv").write_text(
@@ -250,3 +250,28 @@ def test_commands_import_only_what_they_need(day, command, unwanted):
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported and not imported & unwanted
+
+
+@pytest.mark.parametrize("name", ["factors", "news-kinds", "jumps", "volatility", "durations"])
+def test_a_simulated_file_gives_its_tape_again(tickbayes, name):
+    assert tickbayes(f"simulate {name} --out s.csv --save-settings s.toml").status == 0
+    settings = read_settings("s.toml")
+    assert settings == SCENARIOS[name].settings
+    again = read_trades("s.csv", settings=settings).trades.to_frame()
+    assert again.equals(SCENARIOS[name].tape().trades.to_frame()[again.columns])
+
+
+def test_all_subsets_of_oddly_named_factors_can_be_repeated(tickbayes):
+    names = ["flow.v2: a, b", "=cmd", "large_trade"]
+    tickbayes("simulate nothing --trades 60 --out day.csv --save-settings day.toml")
+    day = pd.read_csv("day.csv")
+    day.assign(**{names[0]: day.index % 3, names[1]: day.index % 2}).to_csv("day.csv", index=False)
+    options = "--factors", f'"{names[0]}", {names[1]}', "--factors", names[2]
+    first = tickbayes("run day.csv --config day.toml --out a.csv", *options)
+    assert "The leaders of 8 candidates" in first.out and "Background: none" in first.out
+    table = pd.read_csv("a.csv")
+    assert table[names[0]].eq(day.index % 3).all() and table["'=cmd"].eq(day.index % 2).all()
+    included = table.filter(regex="^probability_.*large_trade").iloc[-1].sum()
+    assert re.search(rf"\n  large_trade +0.5000 +{included:.4f}\n", first.out)
+    assert tickbayes("run day.csv --config a.settings.toml --out b.csv").status == 0
+    assert pd.read_csv("b.csv").equals(table)

@@ -27,6 +27,11 @@ def test_the_cleaning_and_news_examples_are_read():
     assert not settings.cleaning.outliers and settings.news.spans[0].label == "Speech"
 
 
+def test_the_factors_example_is_read():
+    settings = parse_settings(blocks("factors.md", "toml")[0].encode(), "example")
+    assert settings.factors == ("news", "side", "news:Fed", "opening")
+
+
 def test_the_settings_example_is_read():
     (example,) = blocks("settings.md", "toml")
     settings = parse_settings(example.encode(), "example")

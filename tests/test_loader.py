@@ -200,3 +200,37 @@ def test_the_folder_offers_nothing_outside_it(tmp_path):
     for name in ("a.csv", "in.csv", "out.csv", "up/secret.csv", "../secret.csv", str(secret)):
         with pytest.raises(InputError, match="not among the files"):
             folder.path(name)
+
+
+def with_factor(*names):
+    return {"candidates": [{"name": "none"}, {"name": "own", "factors": names}]}
+
+
+@pytest.mark.parametrize("find", [lambda: TAPE, files(csv(prints(DAYS[:1])))])
+def test_the_trades_are_remade_only_when_their_factors_change(find):
+    first = load(source := find(), PAPER)
+    opening = load(source, PAPER.replace(**with_factor("opening")), first)
+    assert list(opening.tape.trades.factors) == ["news", "side", "opening"]
+    assert opening.rows is first.rows
+    unused = opening.settings.replace(factor_rules={"closing_minutes": 1}, news={"minutes": 1})
+    assert load(source, unused, opening).tape.trades is opening.tape.trades
+    longer = load(source, opening.settings.replace(factor_rules={"opening_minutes": 30}), opening)
+    clock = first.tape.trades.clock
+    early = (clock < clock[0] + pd.Timedelta("30min")) & (clock.date == clock[0].date())
+    flags = longer.tape.trades.factors["opening"][clock.date == clock[0].date()]
+    assert np.flatnonzero(flags).tolist() == np.flatnonzero(early).tolist()
+    assert list(load(source, PAPER, longer).tape.trades.factors) == ["news", "side"]
+
+
+def test_a_change_may_name_factors_and_one_that_is_lacking_changes_nothing(week):
+    asyncio.run(week.change(edit(**with_factor("closing"))))
+    assert week.replay.settings.factors == tuple(week.replay.tape.trades.factors)
+    with pytest.raises(InputError, match="no news of the kind 'Fed'"):
+        asyncio.run(week.change(edit(**with_factor("news:Fed"))))
+    assert week.replay.settings.factors == ("news", "side", "closing")
+
+
+def test_saved_settings_lose_only_the_factor_that_the_trades_lack(week):
+    said = asyncio.run(week.apply(PAPER.replace(priors={"flow": {"low": 0, "high": 1}, "mu": 0.1})))
+    assert "Left out its candidates: there is no factor 'flow'" in said
+    assert week.replay.settings.priors.mu.low == 0.1

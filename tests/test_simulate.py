@@ -5,7 +5,7 @@ from math import exp, gamma, sqrt
 import numpy as np
 import pytest
 
-from tickbayes.data import Simulation, read_trades, simulate
+from tickbayes.data import Simulation, factor_values, read_trades, simulate
 from tickbayes.filtering import InputError
 
 YEAR = 252 * 6.5 * 3600
@@ -135,9 +135,81 @@ def test_trades_survive_a_csv_file_exactly(tick):
         ({"news_effect": -0.6, "side_effect": -0.6}, "volatility to zero"),
         ({"cluster_odd": 0.5, "cluster_even": 0.5}, "sum to less than 1"),
         ({"tick": 50}, "start_price"),
+        ({"rate_ratio": 2}, "2 or more levels"),
+        ({"days": 2, "mean_wait": 200}, "past midnight"),
+        ({"news_periods": 30}, "do not fit"),
         ({"sigma0": 10, "side_effect": 100}, "leaves the range"),
     ],
 )
 def test_nonsense_is_refused(fields, message):
     with pytest.raises(InputError, match=message):
         simulate(Simulation(**fields))
+
+
+def squared_shocks(trades, sigma=VALUE.sigma0):
+    return np.diff(np.log(trades.price)) ** 2 / (sigma**2 * seconds(trades) / YEAR)
+
+
+def test_old_simulations_keep_their_trades():
+    """Stored links depend on it."""
+    trades = simulate(Simulation(seed=1, levels=3, jump_chance=0.1)).trades
+    assert (trades.price.sum(), str(trades.time[-1])) == (
+        197798.09375,
+        "2000-08-16T16:41:27.335925000",
+    )
+
+
+def test_the_ready_made_factors_raise_volatility_and_jumps():
+    effects = {"large_trade": 2, "wide_spread": 0.5, "opening": 1, "closing": -0.5}
+    fields = {f"{name}_effect": effect for name, effect in effects.items()}
+    simulation = VALUE.replace(trades=50_000, days=200, mean_wait=20, **fields)
+    tape = simulate(simulation)
+    assert simulation.effects == effects and "an effect of opening" in tape.title
+    assert tape.trades.clock.normalize().nunique() == 200
+    lift = 1 + sum(effect * tape.trades.factors[name][1:] for name, effect in effects.items())
+    same_day = seconds(tape.trades) < 3600
+    shocks = squared_shocks(tape.trades, VALUE.sigma0 * lift)
+    jumpy = simulate(simulation.replace(sigma0=1e-4, jump_chance=0.5, jump_ticks=1000, tick=1e-5))
+    jumps = np.abs(np.diff(jumpy.trades.price)) / 1e-5 / lift
+    for name in effects:
+        acts = same_day & (tape.trades.factors[name][1:] > 0)
+        assert_mean(shocks[acts], 1)
+        assert_mean(jumps[acts], 500)
+
+
+def test_of_two_kinds_of_news_only_one_need_matter():
+    news = {"news_start": 1, "news_trades": 1000, "news_periods": 5, "news_kinds": 2}
+    tape = simulate(VALUE.replace(model="M2", trades=20_000, **news))
+    assert tape.truth.effects == {"news:Payrolls": 3} and "only Payrolls matters" in tape.title
+    for kind, variance in [("Fed", 1), ("Payrolls", 16)]:
+        acts = factor_values(tape, f"news:{kind}") > 0
+        assert acts.sum() == 5000
+        assert_mean(squared_shocks(tape.trades)[acts[1:]], variance)
+
+
+def test_a_wait_and_its_move_share_a_level():
+    levels = {"levels": 2, "level_ratio": 4, "level_up": 0.4, "level_down": 0.2}
+    trades = simulate(VALUE.replace(rate_ratio=4, mean_wait=10, **levels)).trades
+    # A third of the trades wait 20 s at a quarter of the variance, and the rest 5 s at four times.
+    for values, expected in [
+        (seconds(trades), 10),
+        (seconds(trades) ** 2, 2 * (400 + 2 * 25) / 3),
+        (seconds(trades) * squared_shocks(trades), (20 / 4 + 2 * 5 * 4) / 3),
+    ]:
+        assert_mean(values[:199_000].reshape(-1, 100).mean(axis=1), expected)
+
+
+def test_bursts_keep_their_chances_beside_the_levels():
+    bursts = {"bursts": True, "burst_ratio": 3, "burst_on": 0.05, "burst_off": 0.15}
+    simulation = VALUE.replace(levels=3, level_ratio=1.0001, level_up=0.3, level_down=0.4, **bursts)
+    shocks = squared_shocks(simulate(simulation).trades)
+    # A quarter of the time is in bursts, and neighbours' states correlate by 1 - 0.05 - 0.15.
+    for values, expected in [(shocks, 3), (shocks[1:] * shocks[:-1], 9 + 64 * 3 / 16 * 0.8)]:
+        assert_mean(values[:199_000].reshape(-1, 1000).mean(axis=1), expected)
+
+
+def test_an_uneven_clock_rests_or_runs_for_an_exponential_time():
+    shocks = squared_shocks(simulate(VALUE.replace(uneven=True, idle_chance=0.3)).trades)
+    assert_mean(shocks == 0, 0.3)
+    assert_mean(shocks, 1)
+    assert_mean(shocks**2, 3 * 2 / 0.7)

@@ -1,0 +1,80 @@
+"""What `run` prints about the candidates."""
+
+from textwrap import indent
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..data import Settings
+from ..filtering import Result
+from ..filtering.priors import Floats
+from ..filtering.subsets import inclusion
+from ..filtering.verdict import format_factor
+
+_WIDEST = 140  # Characters, for the table with a column for each pair.
+_LEADERS = 8
+
+
+def summary(result: Result, settings: Settings) -> str:
+    choices = [f"  {c.key} = {c.text} ({c.reason})" for c in result.plan.choices]
+    chosen = ["Chosen automatically, by looking at the whole file:", *choices] if choices else []
+    parts = ["\n".join(chosen), _background(settings), _candidates(result), _inclusion(result)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _background(settings: Settings) -> str:
+    if settings.integrates_background:
+        return "Background: its parameters have priors, and are integrated over in each candidate."
+    if settings.market.is_papers:
+        return "Background: none, as in the paper."
+    return "Background: fitted once where the settings leave it open, and shared by all candidates."
+
+
+def _candidates(result: Result) -> str:
+    table = result.summary().reset_index().to_string(index=False)
+    if len(table.partition("\n")[0]) > _WIDEST:
+        return _leaders(result)
+    labels = [f"  {candidate.label}" for candidate in result.candidates]
+    return "\n".join(["Candidates:", *labels, "", table])
+
+
+def _leaders(result: Result) -> str:
+    last = result.curves.take(-1)
+    chances, evidence = last.probability(result.candidates), last.log_evidence
+    order = np.argsort(-(evidence + np.log(_prior(result))), kind="stable")
+    shown, rest = order[:_LEADERS], order[_LEADERS:]
+    table = _table(
+        [result.candidates[k].name for k in shown],
+        prior=_prior(result)[shown],
+        probability=chances[shown],
+        **{
+            "B against the leader": [
+                format_factor(float(evidence[k] - evidence[order[0]])) for k in shown
+            ]
+        },
+    )
+    lines = [f"The leaders of {len(order)} candidates, after the last trade:", table]
+    if len(rest):
+        lines.append(f"The other {len(rest)} share a probability of {chances[rest].sum():.4f}.")
+    return "\n".join(lines)
+
+
+def _inclusion(result: Result) -> str:
+    before = inclusion(result.candidates, _prior(result))
+    if not before:
+        return ""
+    after = result.inclusion.iloc[-1]
+    table = _table(list(before), prior=list(before.values()), probability=after.to_numpy())
+    return f"The chance that each is in the model, after the last trade:\n{table}"
+
+
+def _prior(result: Result) -> Floats:
+    weights = np.array([candidate.weight for candidate in result.candidates])
+    return weights / weights.sum()
+
+
+def _table(names: list[str], **columns: ArrayLike) -> str:
+    frame = pd.DataFrame(columns, names)
+    with pd.option_context("display.max_colwidth", None):
+        return indent(frame.to_string(float_format="{:.4f}".format), "  ")
