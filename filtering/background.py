@@ -90,11 +90,12 @@ def state_rows(
     return np.stack(rows, axis=2)
 
 
-def mean_square_scale(lane: Mapping[str, Any], levels: int, bursts: bool) -> Floats:
-    """The long-run mean square of what the hidden state multiplies sigma by, for each lane."""
+def mean_scale(lane: Mapping[str, Any], levels: int, bursts: bool) -> Floats:
+    """What the hidden state multiplies sigma by, on average over time, for each lane."""
     burst, level = np.divmod(np.arange(levels * (1 + bursts))[:, None], levels)
     scale, stationary = _scale_and_share(lane, burst, level)
-    return (stationary * (scale * lane["burst_ratio"] ** burst) ** 2).sum(axis=0)
+    time = stationary / lane["rate_ratio"] ** level
+    return (time * scale * lane["burst_ratio"] ** burst).sum(axis=0) / time.sum(axis=0)
 
 
 def _scale_and_share(value: Mapping[str, Any], burst: Any, level: Any) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """Where to draw lanes: a Student t that is fitted to the posterior, in unbounded coordinates."""
 
-from functools import cache
+from functools import lru_cache
 from math import lgamma, log, pi
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from .priors import Floats
 
 _STEADY = 0.35  # A fit tempers the weights until this share of the lanes counts.
 _FLATTEST, _LONGEST_STEP = 0.3, 3.0  # Of one fit, against the old spread.
+_PATCH_VARIANCE = 4.0
 _WIDEST = 1.3  # The prior's spread is about 1.
 
 
@@ -21,18 +22,34 @@ class Proposal(NamedTuple):
     def of_prior(cls, dimensions: int) -> "Proposal":
         return cls(np.zeros(dimensions), np.eye(dimensions))
 
-    def draw(self, count: int, batch: int = 0) -> tuple[Floats, Floats]:
-        """Points and their log density. Each pair of neighbours is mirrored about the mean."""
-        standard, log_density = _standard(len(self.mean), count, batch)
-        return self.mean + standard @ self.root.T, log_density - np.linalg.slogdet(self.root)[1]
+    def draw(self, count: int, seed: int) -> Floats:
+        """Each pair of neighbours is mirrored about the mean."""
+        return self.mean + _standard(len(self.mean), count, seed) @ self.root.T
+
+    def standardised(self, points: Floats) -> Floats:
+        return (points - self.mean) @ np.linalg.inv(self.root).T
+
+    def log_density(self, points: Floats) -> Floats:
+        size, squares = len(self.mean), (self.standardised(points) ** 2).sum(axis=1)
+        freedom = _freedom(size)
+        constant = lgamma((freedom + size) / 2) - lgamma(freedom / 2) - size / 2 * log(freedom * pi)
+        constant -= np.linalg.slogdet(self.root)[1]
+        return constant - (freedom + size) / 2 * np.log1p(squares / freedom)
+
+    def patch(self, points: Floats, log_weights: Floats) -> "Proposal":
+        """One for the region that has too few draws for its mass: around the heaviest."""
+        z = self.standardised(points)
+        near = -0.5 * ((z - z[log_weights.argmax()]) ** 2).sum(axis=1) / _PATCH_VARIANCE
+        mean, root = _moments(z, shares(2 * log_weights + near))
+        return Proposal(self.mean + self.root @ mean, self.root @ root)
 
     def fitted(self, points: Floats, log_posterior: Floats, log_weights: Floats) -> "Proposal":
-        """A better one, from its own points.
+        """A better one, from weighted points.
 
         A parabola through the log posterior finds a normal one exactly, from few points and from
         afar. What the parabola misses then corrects its moments.
         """
-        z = np.linalg.solve(self.root, (points - self.mean).T).T.astype(float)
+        z = self.standardised(points)
         heat = _tempering(log_weights)
         weights = shares(heat * log_weights)
         slope, precision, misses = _parabola(z, log_posterior, weights)
@@ -60,30 +77,25 @@ def shares(log_weights: Floats) -> Floats:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def standard_error(weights: Floats) -> Floats:
-    """Of the log of the weights' mean, from `shares` by (..., lane) of mirrored pairs."""
-    pairs = weights[..., ::2] + weights[..., 1::2]
-    return np.sqrt(np.maximum(0, (pairs**2).sum(axis=-1) - 1 / pairs.shape[-1]))
+def _freedom(dimensions: int) -> int:
+    return 6 + dimensions
 
 
-@cache
-def _standard(dimensions: int, count: int, batch: int) -> tuple[Floats, Floats]:
+@lru_cache(256)
+def _standard(dimensions: int, count: int, seed: int) -> Floats:
     from scipy.special import fdtri  # Slow to import, and most runs do without.
 
     if not dimensions:
-        return np.empty((count, 0)), np.zeros(count)
-    random, freedom = np.random.default_rng([dimensions, count, batch]), 6 + dimensions
+        return np.empty((count, 0))
+    random = np.random.default_rng([dimensions, count, seed])
     directions = random.standard_normal((count // 2, dimensions))
     for _ in range(3):  # Spread evenly, so that a parabola's noise cancels.
         directions = directions @ np.linalg.inv(_root(directions.T @ directions))
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     quantiles = (random.permutation(count // 2) + random.random(count // 2)) / (count // 2)
-    squares = dimensions * fdtri(dimensions, freedom, quantiles)
+    squares = dimensions * fdtri(dimensions, _freedom(dimensions), quantiles)
     half = directions * np.sqrt(squares)[:, None]
-    constant = lgamma((freedom + dimensions) / 2) - lgamma(freedom / 2)
-    constant -= dimensions / 2 * log(freedom * pi)
-    log_density = constant - (freedom + dimensions) / 2 * np.log1p(squares / freedom)
-    return np.stack([half, -half], axis=1).reshape(count, -1), np.repeat(log_density, 2)
+    return np.stack([half, -half], axis=1).reshape(count, -1)
 
 
 def _tempering(log_weights: Floats) -> float:

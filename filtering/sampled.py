@@ -1,70 +1,34 @@
 """The evidence of a model with too many parameters for a grid, by importance sampling.
 
 Its lanes are draws from around the posterior, so their number grows with the square of the number
-of parameters and not as a power. Once the posterior has left them they are drawn again, and the
-trades so far are filtered again. That happens on trade numbers and uses no later trade.
+of parameters and not as a power. As the posterior leaves them, new batches are drawn and filtered
+over the trades so far. That happens on trade numbers and uses no later trade.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from math import ceil
 from typing import Self
 
 import numpy as np
 
+from .draws import Batch, Pool, Weighed, coarse, whole_packs
 from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE
-from .lanes import lane_table
-from .packs import NO_BELIEF, Belief, PackLaw, Runner, pack_lanes
+from .packs import Runner
 from .parameters import Drawn, Parameters, Snapshot
 from .plan import Plan
 from .priors import Floats
-from .proposal import Proposal, shares, standard_error
+from .proposal import Proposal
 from .settings import Factor
-from .simd import WIDTH
 from .unbounded import Unbounded
 
-# Standard errors of the log evidence, in tolerances of the plan: to draw again, and to stop.
-_STALE, _FRESH, _AT_THE_END = 8.0, 5.0, 1.25
+# Standard errors of the log evidence, in tolerances of the plan: to draw more, and to stop.
+_STALE, _FRESH, _AT_THE_END = 7.0, 5.0, 1.25
 _STATED = 2.0  # Standard errors in the error that is stated.
-_TRIES, _FEWEST, _MOST_ON_THE_WAY, _MOST = 8, 64, 4, 2048
+_FEWEST, _BATCHES_ON_THE_WAY, _MOST, _LARGEST_BATCH = 64, 4, 2560, 512
+_TRIES, _TRIES_AT_THE_END = 5, 20
+_FEW = 0.3  # With a larger standard error, too few draws count to show where more are needed.
+_PROBES_SUIT = 0.25, 6.0  # Their mean square distance, in the posterior's variances.
 _BLOCK_VALUES = 1 << 17
-
-
-@dataclass(frozen=True)
-class _Lanes:
-    """Draws that have been filtered up to `position`."""
-
-    points: Floats  # In unbounded coordinates.
-    at: Floats  # In the axes' own.
-    log_prior: Floats
-    log_proposal: Floats
-    packs: list[PackLaw]  # Any on the plan's finer lattice come last, and repeat some draws.
-    spread_gain: Floats  # From what that lattice adds at those draws, to all of them.
-    position: int
-    beliefs: list[Belief]
-    total: Floats
-
-    @property
-    def count(self) -> int:
-        return len(self.points)
-
-    def advanced(self, runner: Runner, stop: int) -> tuple[Self, Floats]:
-        """Also the log likelihood so far, the value's mean and its variance, by (trade, lane)."""
-        beliefs, out = runner.filter(self.packs, self.beliefs, self.position, stop)
-        out = out.astype(float)
-        out[0, 0] += self.total  # So that the sums do not depend on how trades are chunked.
-        np.cumsum(out[0], axis=0, out=out[0])
-        return replace(self, position=stop, beliefs=beliefs, total=out[0, -1].copy()), out
-
-    def log_weights(self, totals: Floats) -> tuple[Floats, Floats]:
-        """By (trade, draw), and the standard error of the lattice's correction."""
-        log_weights = totals[:, : self.count] + (self.log_prior - self.log_proposal)
-        if not (probes := self.spread_gain.shape[1]):
-            return log_weights, np.zeros(len(totals))
-        gain = totals[:, self.count :] - totals[:, : 2 * probes : 2]
-        spread = (self.spread_gain @ gain[..., None])[..., 0]
-        misses = ((spread[:, : 2 * probes : 2] - gain) ** 2).sum(axis=1)
-        return log_weights + spread, np.sqrt(misses / (probes - self.points.shape[1] - 1) / probes)
 
 
 class Sampled:
@@ -73,10 +37,10 @@ class Sampled:
         self._space = Unbounded(plan, plan.axes(factors))
         size = len(self._space.names)
         self._proposal = Proposal.of_prior(size)
-        self._usual = _rounded(max(_FEWEST, 2 * (size + 1) * (size + 2)))
-        self._lanes: _Lanes | None = None
-        self._position, self._limit, self._next_try = 0, 0.0, 0
-        self._is_exhausted = False
+        self._usual = whole_packs(max(_FEWEST, (size + 1) * (size + 2) * 1.5))
+        self._pool: Pool | None = None
+        self._position = self._next_try = self._drawn = 0
+        self._limit, self._is_exhausted = _FRESH * plan.tolerance, False
 
     @classmethod
     def beyond(
@@ -101,32 +65,37 @@ class Sampled:
     def advance(self, runner: Runner, stop: int) -> tuple[Floats, dict[int, Snapshot]]:
         """One row for each trade up to `stop`, and the snapshots among them by trade number."""
         rows, snapshots, last = [], {}, self._plan.last_trade
+        pool = self._pool
+        if pool is None:
+            pool = self._with_batch(Pool((), None), self._proposal, self._usual, runner)
         while (start := self._position) < stop:
-            lanes = self._lanes or self._filtered(self._usual, runner, start)[0]
-            # What is filtered past a new draw is wasted.
-            size = min(max(16, start // 8), _BLOCK_VALUES // lanes.count)
+            # What is filtered past a new batch is wasted.
+            size = min(max(8, start // 16), _BLOCK_VALUES // len(pool))
             end = min(stop, start + size, *[last + 1] * (start <= last))
-            lanes, out = lanes.advanced(runner, end)
-            block = self._rows(lanes, out)
-            trades = np.arange(start, end)
-            is_stale = (block[:, ERROR] > _STATED * self._limit) & (trades >= self._next_try)
+            after, out = pool.advanced(runner, start, end)
+            trades, weighed = np.arange(start, end), pool.weighed(out[0])
+            is_stale = (weighed.sampling_error > self._limit) & (trades >= self._next_try)
             due = is_stale | (trades == last)
             kept = int(np.argmax(due)) if due.any() else len(due)
-            rows.append(block[:kept])
-            snapshots |= self._snapshots(lanes, start, out[0, :kept])
+            rows.append(_rows(weighed, out)[:kept])
+            snapshots |= self._snapshots(pool, weighed, start, start + kept)
+            self._position = min(end, start + kept + 1)
             if due.any():
-                lanes, out = self._drawn_again(lanes, out[0, kept], runner, start + kept)
-                rows.append(self._rows(lanes, out))
-                snapshots |= self._snapshots(lanes, start + kept, out[0])
-            self._lanes, self._position = lanes, lanes.position
+                if self._position < end:
+                    after, _ = pool.advanced(runner, start, self._position)
+                after = self._renewed(after, runner)
+                weighed = after.weighed(after.last[0])
+                rows.append(_rows(weighed, after.last))
+                snapshots |= self._snapshots(after, weighed, start + kept, self._position)
+            self._pool = pool = after
         table = np.concatenate(rows)
         if len(table) == stop:
             table[0, [LOG_EVIDENCE, ERROR]] = 0.0  # The priors' total mass.
         return table, snapshots
 
     def parameters(self) -> Parameters:
-        assert self._lanes is not None
-        return self._snapshot(self._lanes, self._lanes.total).parameters()
+        assert self._pool is not None
+        return self._snapshot(self._pool, self._pool.weighed(self._pool.last[0]), 0).parameters()
 
     def _start_from(
         self, names: list[str], mean: Floats, covariance: Floats, position: int
@@ -135,93 +104,69 @@ class Sampled:
         centre, root = (part.copy() for part in self._proposal)
         centre[known], root[np.ix_(known, known)] = mean, np.linalg.cholesky(covariance)
         self._proposal, self._position = Proposal(centre, root), position
-        self._limit = _FRESH * self._plan.tolerance
 
-    def _drawn_again(
-        self, lanes: _Lanes, total: Floats, runner: Runner, trade: int
-    ) -> tuple[_Lanes, Floats]:
-        """Lanes that suit this trade and have been filtered through it, and its `out`."""
-        tolerance, count, best = self._plan.tolerance, self._usual, np.inf
-        is_last, tries = trade == self._plan.last_trade, 0
-        while True:
-            log_weights = lanes.log_weights(total[None])[0][0]
-            error = float(standard_error(shares(log_weights)))
-            self._proposal = self._proposal.fitted(
-                lanes.points, log_weights + lanes.log_proposal, log_weights
+    def _renewed(self, pool: Pool, runner: Runner) -> Pool:
+        """With new batches until the error is small: on the whole posterior, or on its gaps."""
+        tolerance, is_last = self._plan.tolerance, self._position == self._plan.last_trade + 1
+        aim, tries = (_AT_THE_END, _TRIES_AT_THE_END) if is_last else (_FRESH, _TRIES)
+        most = _MOST if is_last else _BATCHES_ON_THE_WAY * self._usual
+        weighed = pool.weighed(pool.last[0])
+        error = float(weighed.sampling_error[0])
+        for tried in range(tries):
+            log_weights = weighed.log_weights[0]
+            proposal = self._proposal = self._proposal.fitted(
+                pool.points, log_weights + pool.log_mixture, log_weights
             )
-            is_final = is_last and (error < _FRESH * tolerance or tries >= _TRIES)
-            if is_final:
-                count = _rounded(lanes.count * 1.2 * (error / (_AT_THE_END * tolerance)) ** 2)
-                count = min(max(count, self._usual), _MOST)
-            lanes, out = self._filtered(count, runner, trade + 1, batch=tries)
-            total, tries = lanes.total, tries + 1
-            error = float(standard_error(shares(lanes.log_weights(total[None])[0][0])))
-            if is_final and (error < 1.2 * _AT_THE_END * tolerance or count == _MOST):
-                self._is_exhausted = count == _MOST
+            if tried % 2 and error < _FEW:
+                proposal = proposal.patch(pool.points, log_weights)
+            count = self._usual
+            if is_last and error < _FEW:
+                count = max(count, min(whole_packs(len(pool) / 2), _LARGEST_BATCH))
+            pool = self._with_batch(pool, proposal, count, runner).pruned(most + count * is_last)
+            weighed = pool.weighed(pool.last[0])
+            error = float(weighed.sampling_error[0])
+            if error < aim * tolerance or (is_last and len(pool) >= most):
                 break
-            if not is_last and (error < _FRESH * tolerance or tries >= _TRIES):
-                break
-            if tries > _TRIES + 3:
-                break
-            if error > 0.7 * best:  # The posterior is not normal, so it takes more lanes.
-                count = min(2 * count, _MOST_ON_THE_WAY * self._usual)
-            best = min(best, error)
+        self._is_exhausted = is_last and error >= aim * tolerance
         self._limit = max(_STALE * tolerance, 1.3 * error)
-        self._next_try = trade + 1 + (trade // 16 if tries >= _TRIES else 0)
-        return lanes, out
+        self._next_try = self._position + (self._position // 8) * (error >= aim * tolerance)
+        return pool
 
-    def _filtered(
-        self, count: int, runner: Runner, stop: int, batch: int = 0
-    ) -> tuple[_Lanes, Floats]:
-        """New draws from the proposal, and the `out` of the last trade before `stop`."""
-        plan, (points, log_proposal) = self._plan, self._proposal.draw(count, batch)
-        at, log_prior = self._space.placed(points)
-        coarse = replace(plan.lattice, nodes_per_tick=plan.grid_nodes)
-        packs, spread = pack_lanes(coarse, self._table(at)), np.empty((count, 0))
-        if coarse != plan.lattice:
-            probes = WIDTH * ceil((points.shape[1] + 7) / WIDTH)
-            packs += pack_lanes(plan.lattice, self._table(at[: 2 * probes : 2]))
-            terms = np.column_stack([np.ones(count), at - at.mean(axis=0)])
-            spread = terms @ np.linalg.pinv(terms[: 2 * probes : 2], rtol=1e-8)
-        beliefs, total = [NO_BELIEF] * len(packs), np.zeros(len(packs) * WIDTH)
-        lanes = _Lanes(points, at, log_prior, log_proposal, packs, spread, 0, beliefs, total)
-        out = np.empty((3, 0, len(total)))
-        while lanes.position < stop:
-            lanes, out = lanes.advanced(runner, min(stop, lanes.position + _BLOCK_VALUES // count))
-        return lanes, out[:, -1:]
+    def _with_batch(self, pool: Pool, proposal: Proposal, count: int, runner: Runner) -> Pool:
+        space, lattice, self._drawn = self._space, coarse(self._plan), self._drawn + 1
+        points = proposal.draw(count, self._drawn)
+        batch = Batch.drawn(space, proposal, points, [lattice], runner, self._position)
+        pool = replace(pool, batches=(*pool.batches, batch))
+        if lattice == self._plan.lattice or (pool.probes and self._suits(pool.probes)):
+            return pool
+        return replace(pool, probes=Batch.of_probes(space, self._proposal, runner, self._position))
 
-    def _table(self, at: Floats) -> dict[str, Floats]:
-        return lane_table(self._plan, self._space.values(at))
+    def _suits(self, probes: Batch) -> bool:
+        squares = self._proposal.standardised(probes.points) ** 2
+        return not squares.size or _PROBES_SUIT[0] < squares.mean() < _PROBES_SUIT[1]
 
-    def _rows(self, lanes: _Lanes, out: Floats) -> Floats:
-        log_weights, correction_error = lanes.log_weights(out[0])
-        peak = log_weights.max(axis=1)
-        weights = np.exp(log_weights - peak[:, None])
-        total = weights.sum(axis=1)
-        weights /= total[:, None]
-        mean, variance = out[1:, :, : lanes.count]
-        rows = np.empty((len(weights), 4))
-        rows[:, LOG_EVIDENCE] = peak + np.log(total / lanes.count)
-        rows[:, MEAN] = (weights * mean).sum(axis=1)
-        rows[:, SQUARE] = (weights * (variance + mean * mean)).sum(axis=1)
-        rows[:, ERROR] = _STATED * np.hypot(standard_error(weights), correction_error)
-        return rows
+    def _snapshots(
+        self, pool: Pool, weighed: Weighed, start: int, stop: int
+    ) -> dict[int, Snapshot]:
+        trades = self._plan.snapshot_trades(start + 1, stop)
+        return {trade: self._snapshot(pool, weighed, trade - 1 - start) for trade in trades}
 
-    def _snapshots(self, lanes: _Lanes, start: int, totals: Floats) -> dict[int, Snapshot]:
-        trades = self._plan.snapshot_trades(start + 1, start + len(totals))
-        return {trade: self._snapshot(lanes, totals[trade - 1 - start]) for trade in trades}
-
-    def _snapshot(self, lanes: _Lanes, total: Floats) -> Snapshot:
-        (log_weights,), (error,) = lanes.log_weights(total[None])
+    def _snapshot(self, pool: Pool, weighed: Weighed, row: int) -> Snapshot:
         read = partial(
             Drawn,
             self._space.axes,
-            at=lanes.at,
-            correction_error=_STATED * error,
+            at=pool.at,
+            correction_error=_STATED * float(weighed.correction_error[row]),
             is_exhausted=self._is_exhausted,
         )
-        return Snapshot(read, None, log_weights)
+        return Snapshot(read, None, weighed.log_weights[row].copy())
 
 
-def _rounded(count: float) -> int:
-    return WIDTH * ceil(count / WIDTH)
+def _rows(weighed: Weighed, out: Floats) -> Floats:
+    mean, variance = out[1:, :, : weighed.shares.shape[1]]
+    rows = np.empty((len(mean), 4))
+    rows[:, LOG_EVIDENCE] = weighed.log_evidence
+    rows[:, MEAN] = (weighed.shares * mean).sum(axis=1)
+    rows[:, SQUARE] = (weighed.shares * (variance + mean * mean)).sum(axis=1)
+    rows[:, ERROR] = _STATED * np.hypot(weighed.sampling_error, weighed.correction_error)
+    return rows

@@ -16,8 +16,8 @@ _RANGES = {
     "jump_chance": (0.005, 0.5),
     "jump_ticks": (0.5, 8.0),  # Times the r.m.s. move.
     "level_ratio": (1.3, 4.0),
-    "level_up": (0.002, 0.1),
-    "level_down": (0.002, 0.1),
+    "level_up": (0.005, 0.1),
+    "level_down": (0.005, 0.1),
     "burst_ratio": (1.5, 5.0),
     "burst_on": (0.0005, 0.005),
     "burst_off": (0.005, 0.02),

@@ -1,7 +1,7 @@
 """Coordinates with no bounds for a model's free parameters, in which posteriors are nearly normal.
 
 A probit makes a flat prior exactly normal, and rounds off a pile at an end. sigma0 is always well
-known, so it keeps its log and is only squashed at its ends. It is also measured by the r.m.s.
+known, so it keeps its log and is only squashed at its ends. It is also measured by the mean
 volatility over the hidden states, which the trades fix while the states' parameters wander.
 """
 
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .axes import Axis
-from .background import mean_square_scale
+from .background import mean_scale
 from .plan import Plan
 from .priors import Floats
 
@@ -20,7 +20,7 @@ _HALF_RANGE = 1.7
 
 class Unbounded:
     def __init__(self, plan: Plan, axes: Sequence[Axis]) -> None:
-        self._plan, self.axes = plan, axes
+        self.plan, self.axes = plan, axes
         self._free = [k for k, axis in enumerate(axes) if not axis.prior.is_point]
         self.names = [axes[k].name for k in self._free]
 
@@ -60,8 +60,8 @@ class Unbounded:
         return _HALF_RANGE * (2 * share - 1) if name == "sigma0" else ndtri(share)
 
     def _lift(self, at: Floats, width: float) -> Floats:
-        """The r.m.s. volatility over sigma0. Under a narrow prior, sigma0 is the better known."""
-        background = self._plan.background
+        """The mean volatility over sigma0. Under a narrow prior, sigma0 is the better known."""
+        background = self.plan.background
         lane = background._asdict() | self.values(at)
-        lift = 0.5 * np.log(mean_square_scale(lane, background.levels, background.bursts))
+        lift = np.log(mean_scale(lane, background.levels, background.bursts))
         return lift * 2 * _HALF_RANGE / width * min(1.0, width) ** 2
