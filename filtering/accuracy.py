@@ -14,7 +14,7 @@ import numpy as np
 from .history import History
 from .lanes import lane_table
 from .packs import Runner, available_cores, pack_lanes
-from .parameters import Parameters
+from .parameters import Drawn, Parameters
 from .plan import DEPTHS, Lattice, Plan
 from .priors import Floats
 from .remarks import about_posterior, about_trades
@@ -22,6 +22,7 @@ from .settings import Candidate
 from .trades import Trades
 
 GOAL, RELATIVE_GOAL = 0.1, 0.02
+SAMPLED_GOAL = 0.3  # Halving a sampling error costs four times the work.
 _QUADRATURE = 0.01  # The product rule's share, which is not estimated run by run.
 _SAFETY = 1.1
 # The lattice's error falls as this power of its spacing: 2 in the limit, less on real trades.
@@ -69,7 +70,8 @@ class Accuracy:
             f"Numerical error of ln B at the last trade: at most about {_round_up(error.max())}"
         )
         if (error <= goal).all():
-            return [*notes, f"{stated}." if error.max() <= GOAL else f"{stated} (under 2%)."]
+            is_small = error.max() <= own.goal.diagonal().max()
+            return [*notes, f"{stated}." if is_small else f"{stated} (under 2%)."]
         if (own.trimming > goal).any():
             # Nothing bounds what was trimmed away, so no figure is given.
             return [
@@ -101,12 +103,14 @@ def assess(
     by_candidate = np.array([shifts[posterior] for posterior in posteriors]).T
     lattice, trimming = _SAFETY * np.abs(by_candidate[:, :, None] - by_candidate[:, None])
     differ = np.not_equal.outer(which, which)
+    goals = [SAMPLED_GOAL if isinstance(each, Drawn) else GOAL for each in posteriors]
+    gaps = np.abs(log_evidence[:, None] - log_evidence)
     return Accuracy(
         names=tuple(candidate.name for candidate in candidates),
         lattice=lattice,
         trimming=trimming,
         interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
-        goal=np.maximum(GOAL, RELATIVE_GOAL * np.abs(log_evidence[:, None] - log_evidence)),
+        goal=np.maximum(np.maximum.outer(goals, goals), RELATIVE_GOAL * gaps),
         remarks=tuple(about_posterior(posterior) for posterior in posteriors),
         general=about_trades(trades, plan),
     )

@@ -102,6 +102,11 @@ class Pool:
         """The `out` of the last trade."""
         return np.concatenate([batch.last for batch in self._members], axis=1)[:, None]
 
+    @property
+    def error(self) -> float:
+        """The sampling error after the last trade."""
+        return float(self.weighed(self.last[0]).sampling_error[0])
+
     def __len__(self) -> int:
         return len(self.points)
 

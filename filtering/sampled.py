@@ -22,10 +22,10 @@ from .settings import Factor
 from .unbounded import Unbounded
 
 # Standard errors of the log evidence, in tolerances of the plan: to draw more, and to stop.
-_STALE, _FRESH, _AT_THE_END = 7.0, 5.0, 1.25
-_STATED = 2.0  # Standard errors in the error that is stated.
-_FEWEST, _BATCHES_ON_THE_WAY, _MOST, _LARGEST_BATCH = 64, 4, 2560, 512
-_TRIES, _TRIES_AT_THE_END = 5, 20
+_STALE, _FRESH, _AT_THE_END = 7.0, 5.0, 1.6
+_STATED = 2.5  # Standard errors in the error that is stated.
+_FEWEST, _BATCHES_ON_THE_WAY, _MOST = 64, 4, 2048
+_TRIES, _WIDER = 5, 1.07
 _FEW = 0.3  # With a larger standard error, too few draws count to show where more are needed.
 _PROBES_SUIT = 0.25, 6.0  # Their mean square distance, in the posterior's variances.
 _BLOCK_VALUES = 1 << 17
@@ -106,30 +106,43 @@ class Sampled:
         self._proposal, self._position = Proposal(centre, root), position
 
     def _renewed(self, pool: Pool, runner: Runner) -> Pool:
+        tolerance = self._plan.tolerance
+        if self._position == self._plan.last_trade + 1:
+            return self._finished(pool, runner)
+        pool = self._grown(pool, runner, _FRESH * tolerance, _BATCHES_ON_THE_WAY * self._usual)
+        self._limit = max(_STALE * tolerance, 1.3 * pool.error)
+        self._next_try = self._position + self._position // 8 * (pool.error > _FRESH * tolerance)
+        return pool
+
+    def _finished(self, pool: Pool, runner: Runner) -> Pool:
+        """Draws that placed the proposals would understate the evidence, so all are made anew."""
+        aim = _AT_THE_END * self._plan.tolerance
+        trained = self._grown(pool, runner, 2 * aim, _MOST // 3, 3 * _TRIES)
+        growth = min(max(1.0, (trained.error / aim) ** 2), _MOST / len(trained))
+        pool = replace(trained, batches=())
+        for batch in trained.batches:
+            wider = batch.proposal._replace(root=_WIDER * batch.proposal.root)
+            count = whole_packs(max(growth * len(batch.points), self._usual))
+            pool = self._with_batch(pool, wider, count, runner)
+        if pool.error > 2 * aim:
+            pool = self._grown(pool, runner, 2 * aim, 2 * _MOST)
+        self._is_exhausted = pool.error > 2 * aim
+        return pool
+
+    def _grown(
+        self, pool: Pool, runner: Runner, aim: float, most: int, tries: int = _TRIES
+    ) -> Pool:
         """With new batches until the error is small: on the whole posterior, or on its gaps."""
-        tolerance, is_last = self._plan.tolerance, self._position == self._plan.last_trade + 1
-        aim, tries = (_AT_THE_END, _TRIES_AT_THE_END) if is_last else (_FRESH, _TRIES)
-        most = _MOST if is_last else _BATCHES_ON_THE_WAY * self._usual
-        weighed = pool.weighed(pool.last[0])
-        error = float(weighed.sampling_error[0])
         for tried in range(tries):
-            log_weights = weighed.log_weights[0]
+            log_weights = pool.weighed(pool.last[0]).log_weights[0]
             proposal = self._proposal = self._proposal.fitted(
                 pool.points, log_weights + pool.log_mixture, log_weights
             )
-            if tried % 2 and error < _FEW:
+            if tried % 2 and pool.error < _FEW:
                 proposal = proposal.patch(pool.points, log_weights)
-            count = self._usual
-            if is_last and error < _FEW:
-                count = max(count, min(whole_packs(len(pool) / 2), _LARGEST_BATCH))
-            pool = self._with_batch(pool, proposal, count, runner).pruned(most + count * is_last)
-            weighed = pool.weighed(pool.last[0])
-            error = float(weighed.sampling_error[0])
-            if error < aim * tolerance or (is_last and len(pool) >= most):
+            pool = self._with_batch(pool, proposal, self._usual, runner).pruned(most)
+            if pool.error < aim:
                 break
-        self._is_exhausted = is_last and error >= aim * tolerance
-        self._limit = max(_STALE * tolerance, 1.3 * error)
-        self._next_try = self._position + (self._position // 8) * (error >= aim * tolerance)
         return pool
 
     def _with_batch(self, pool: Pool, proposal: Proposal, count: int, runner: Runner) -> Pool:
