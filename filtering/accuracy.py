@@ -17,7 +17,7 @@ from .packs import Runner, available_cores, pack_lanes
 from .parameters import Drawn, Parameters
 from .plan import DEPTHS, Lattice, Plan
 from .priors import Floats
-from .remarks import about_posterior, about_trades
+from .remarks import about_parts, about_posterior, about_trades
 from .settings import Candidate
 from .trades import Trades
 
@@ -25,6 +25,7 @@ GOAL, RELATIVE_GOAL = 0.1, 0.02
 SAMPLED_GOAL = 0.3  # Halving a sampling error costs four times the work.
 _QUADRATURE = 0.01  # The product rule's share, which is not estimated run by run.
 _SAFETY = 1.1
+_MOST_NAMED = 4
 # The lattice's error falls as this power of its spacing: 2 in the limit, less on real trades.
 ORDER = 1.7
 
@@ -62,7 +63,9 @@ class Accuracy:
         own = self.among([self.names.index(candidate.name) for candidate in candidates])
         notes, error, goal = list(self.general), own.error, own.goal
         for remark in dict.fromkeys(remark for remarks in own.remarks for remark in remarks):
-            names = (n for n, said in zip(own.names, own.remarks, strict=True) if remark in said)
+            names = [n for n, said in zip(own.names, own.remarks, strict=True) if remark in said]
+            if len(names) > _MOST_NAMED:
+                names = [names[0], f"{len(names) - 1} others"]
             notes.append(f"In {' and '.join(names)}, {remark}")
         if not error.any():
             return notes
@@ -80,6 +83,8 @@ class Accuracy:
             ]
         lattice, grid = ((part / goal).max() for part in (own.lattice, own.interpolation))
         mend = "More nodes per tick" if lattice > grid else "More points, or narrower priors,"
+        if lattice <= grid and own.goal.diagonal().max() > GOAL:
+            mend = "Narrower priors"
         return [*notes, f"{stated}, so these results are approximate. {mend} would help."]
 
 
@@ -112,7 +117,7 @@ def assess(
         interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
         goal=np.maximum(np.maximum.outer(goals, goals), RELATIVE_GOAL * gaps),
         remarks=tuple(about_posterior(posterior) for posterior in posteriors),
-        general=about_trades(trades, plan),
+        general=about_trades(trades, plan) + about_parts(plan, candidates),
     )
 
 

@@ -42,6 +42,8 @@ MU, RHO, SIGMA0, JUMP_CHANCE, IDLE_CHANCE, EFFECTS = range(6)
 # the chances of coming from itself, the states before and after, and its twin half a list away,
 # and the trades a year.
 SCALE, JUMP_SIZE, STATIONARY, FROM_SELF, FROM_BELOW, FROM_ABOVE, FROM_TWIN, RATE = range(8)
+# Rows of `out` that are filled only if it has them: P(price | no jump), and the mean of SCALE.
+WITH_NO_JUMP, MEAN_SCALE = 3, 4
 # However long a wait, it counts no further against a busy state, as the calm one may hold no mass.
 LONGEST_SILENCE = 25.0
 
@@ -554,6 +556,26 @@ def _step_unevenly(
     return new
 
 
+@_inner
+def _step(
+    work: Workspace, law: PackLaw, move: Move, old: Window, chances: Packs, in_logs: bool
+) -> Window:
+    if law.uneven:
+        return _step_unevenly(work, law, move, old, chances, in_logs)
+    return _step_evenly(work, law, move, old, chances, in_logs)
+
+
+@_inner
+def _mean_scale(work: Workspace, law: PackLaw, size: int) -> Pack:
+    """What the hidden state multiplies sigma by, summed over `moved`."""
+    total = splat(work.spare, 0.0)
+    for state in range(len(law.states)):
+        scale = load(law.states[state], SCALE)
+        for j in range(size):
+            total = total + scale * load(work.moved[state], j)
+    return total
+
+
 @njit(cache=True, nogil=True, **_OPTIONS)
 def filter_pack(
     work: Workspace,
@@ -614,13 +636,16 @@ def filter_pack(
             miss = _farthest(mean + float(old.left)) + _farthest(drift + drift) + 1
             move = Move(spread, drift, jumpiness, miss, noise_reach, gentlest, steepest, jump_slope)
 
+            sums, in_logs = out[1, trade, pack], len(out) < 0  # A literal would be compiled apart.
+            if len(out) > WITH_NO_JUMP:
+                calm = Move(spread, drift, jumpiness, miss, noise_reach, gentlest, steepest, np.inf)
+                new = _step(work, law, calm, old, result, in_logs)
+                if new.size < 0:
+                    return 0, new.size
+                store(out[WITH_NO_JUMP, trade], pack, _condition(work, law, kind, new))
             # If the price surprises some lanes, a second round redoes those in logs.
-            sums, in_logs = out[1, trade, pack], False
             while True:
-                if law.uneven:
-                    new = _step_unevenly(work, law, move, old, result, in_logs)
-                else:
-                    new = _step_evenly(work, law, move, old, result, in_logs)
+                new = _step(work, law, move, old, result, in_logs)
                 if new.size < 0:
                     return 0, new.size
                 total = _condition(work, law, kind, new)
@@ -640,6 +665,8 @@ def filter_pack(
             total = load(sums, 0)
 
         scale = 1.0 / total
+        if len(out) > MEAN_SCALE:
+            store(out[MEAN_SCALE, trade], pack, _mean_scale(work, law, new.size) * scale)
         start, stop = _trim(work.marginal, new.size, scale, least)
         _change_state(work, law, start, stop, scale)
         mean, value_variance = _moments(work.marginal, start, stop, scale)

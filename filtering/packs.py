@@ -77,16 +77,22 @@ class Runner:
     threads: int = 1
 
     def filter(
-        self, packs: Sequence[PackLaw], beliefs: Sequence[Belief], start: int, stop: int
+        self,
+        packs: Sequence[PackLaw],
+        beliefs: Sequence[Belief],
+        start: int,
+        stop: int,
+        rows: int = 3,
     ) -> tuple[list[Belief], Packs]:
         """Advance one pack for each belief.
 
-        Returns the new beliefs, and (log P(price), mean, variance) by trade and lane.
+        Returns the new beliefs, and (log P(price), mean, variance) by trade and lane. The kernel
+        names two more `rows`.
         """
         history, after = self.history, list(beliefs)
         trades = history.ticks[start:stop], history.years[start:stop], history.factors[start:stop]
         states, dtype = len(packs[0].states), packs[0].states.dtype
-        out = aligned((3, stop - start, len(beliefs)), dtype)
+        out = aligned((rows, stop - start, len(beliefs)), dtype)
         waiting = iter(range(len(beliefs)))
 
         def work_through_packs() -> None:
@@ -115,7 +121,7 @@ class Runner:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
-        return after, out.reshape(3, stop - start, -1)
+        return after, out.reshape(rows, stop - start, -1)
 
     def log_chances(self, packs: Sequence[PackLaw]) -> Iterator[Packs]:
         """log P(price) by (trade, lane) for the whole history, a block at a time."""

@@ -107,7 +107,8 @@ class Plan:
 
     def fits_a_grid(self, factors: Collection[Factor]) -> bool:
         """Whether a model has few enough parameters for a product grid."""
-        return EFFECT_NAMES.keys() >= set(factors) and not (self.parts and self.parts.parameters)
+        is_fixed = all(self.prior(name).is_point for name in (self.parts or Parts()).parameters)
+        return is_fixed and EFFECT_NAMES.keys() >= set(factors)
 
     def prior(self, name: str) -> Prior:
         return self.priors.effects.get(name) or getattr(self.priors, name)
@@ -121,6 +122,18 @@ class Plan:
     def rho(self) -> Prior:
         assert self.priors.rho is not None
         return self.priors.rho
+
+    @property
+    def treatment(self) -> str:
+        """Which way the background is in force, as a sentence."""
+        if self.parts:
+            return (
+                "Candidates set their own jumps, levels or durations, so the background's "
+                "parameters have priors and are integrated over in all of them."
+            )
+        if self.background == Background():
+            return "The candidates have no background: no jumps, and no hidden levels."
+        return "The background is fitted once, and all candidates share it."
 
     def pinned(self, keys: Collection[str] | None = None) -> dict[str, Any]:
         """Changes for `settings.replace` that fix these choices, or all of them."""

@@ -1,12 +1,17 @@
 """What a reader should know of a finished run, besides its numerical error."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from .background import PARAMETERS
 from .parameters import Parameters
 from .plan import Plan, in_ticks
+from .settings import Candidate
 from .trades import Trades
 
 _MANY_BREAKS = 0.1  # As a share of the waits.
+_SIZES = ("jump_ticks", "level_ratio", "rate_ratio")
 _GAP = 6  # A move of so many times the usual size.
 
 
@@ -17,6 +22,8 @@ def about_posterior(model: Parameters) -> tuple[str, ...]:
         ends = {"low": axis.prior.low, "high": axis.prior.high}
         for (end, value), piled in zip(ends.items(), model.piled_up(k), strict=True):
             is_natural = value == 0 or (axis.name == "rho" and value <= 1e-3)
+            # A part that the trades do not need hides at whatever ends make it least.
+            is_natural |= axis.name in PARAMETERS and (end == "low" or axis.name not in _SIZES)
             if piled and not is_natural:
                 remarks.append(
                     f"the posterior of {axis.name} piles up at the {end} end of its prior "
@@ -28,6 +35,13 @@ def about_posterior(model: Parameters) -> tuple[str, ...]:
             "its points happen to fall; the integral does not."
         )
     return tuple(remarks)
+
+
+def about_parts(plan: Plan, candidates: Sequence[Candidate]) -> tuple[str, ...]:
+    idle = (c.name for c in candidates if c.durations and plan.of(c).background.levels == 1)
+    return tuple(
+        f"{name} has one level of volatility, so durations change nothing." for name in idle
+    )
 
 
 def about_trades(trades: Trades, plan: Plan) -> tuple[str, ...]:

@@ -110,9 +110,8 @@ def _with_wider_ranges(result: Result, settings: ModelSettings) -> Plan:
 def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings) -> Plan:
     plan = result.plan
     lattice, goal, nodes = plan.lattice, accuracy.goal, plan.lattice.nodes_per_tick
-    deeper = [depth for depth in DEPTHS if depth > lattice.depth]
-    if (accuracy.trimming > goal / 3).any() and deeper:
-        return replace(plan, lattice=replace(lattice, depth=deeper[0]))
+    if (accuracy.trimming > goal / 3).any() and (deeper := _deepened(plan)) != plan:
+        return deeper
     if (accuracy.trimming > goal).any():
         return plan  # Nothing else would show.
 
@@ -138,6 +137,16 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     plan = replace(plan, lattice=lattice, grid_nodes=plan.grid_nodes if is_corrected else finer)
     reason = f"with {nodes}, the lattice's error in ln B was {accuracy.lattice.max():.2g}"
     return _noting(plan, Choice("grid.nodes_per_tick", finer, reason))
+
+
+def _deepened(plan: Plan) -> Plan:
+    def deeper(depth: float) -> float:
+        return next((each for each in DEPTHS if each > depth), depth)
+
+    if plan.parts:
+        steady, moving = map(deeper, plan.calm_depths)
+        return replace(plan, calm_depths=(steady, moving))
+    return replace(plan, lattice=replace(plan.lattice, depth=deeper(plan.lattice.depth)))
 
 
 def _noting(plan: Plan, choice: Choice) -> Plan:

@@ -99,6 +99,12 @@ def hidden_chain(background):
 
 def log_filter(seconds, prices, news, sides, market, point, background, margin=40):
     """(log evidence, the value's mean, its sd) after each trade."""
+    factors = 1 + point.news * np.asarray(news), point.side * np.asarray(sides)
+    return filter_parts(seconds, prices, *factors, market, point, background, margin)[:3]
+
+
+def filter_parts(seconds, prices, lift, side_lift, market, point, background, margin, rate_ratio=1):
+    """Also the mean of the hidden scale, and the chance of a jump. `lift` multiplies jumps too."""
     ticks, per_tick = [round(price / market.tick) for price in prices], market.nodes_per_tick
     nodes = np.arange((min(ticks) - margin) * per_tick, (max(ticks) + margin) * per_tick)
     reach, node = len(nodes) - 1, market.tick / per_tick
@@ -107,8 +113,12 @@ def log_filter(seconds, prices, news, sides, market, point, background, margin=4
     states = [(scale, burst) for burst in bursts for scale in scales]
     moves, stationary = hidden_chain(background)
     belief, mean, log_evidence, rows = np.empty(0), 0.0, 0.0, []
+    waits = np.tile(float(rate_ratio) ** -np.arange(background.levels), len(bursts))
+    usual = [wait for wait in np.diff(seconds) if wait <= market.break_seconds]
+    waits *= np.mean(usual) / (np.exp(stationary) @ waits)
 
     def moved(mass, scale, years, sigma, jumpiness):
+        """By any way, and with no jump."""
         spread, drift = (sigma * scale * mean) ** 2 * years, point.mu * mean * years
         rates = (spread + drift) / 2, (spread - drift) / 2
         if background.uneven:
@@ -118,25 +128,32 @@ def log_filter(seconds, prices, news, sides, market, point, background, margin=4
         if background.jump_chance:
             size = background.jump_ticks * scale * jumpiness * per_tick
             laws.append(log_jump(background.jump_chance, size, reach))
-        for law in laws:
+        mass = calm = log_convolve(mass, laws[0], reach, len(nodes))
+        for law in laws[1:]:
             mass = log_convolve(mass, law, reach, len(nodes))
-        return mass
+        return mass, calm + np.log1p(-background.jump_chance)
 
     for i, price in enumerate(ticks):
         noise = log_noise(price, nodes, point.rho, market)
         if i == 0 or seconds[i] - seconds[i - 1] > market.break_seconds:
-            belief = stationary[:, None] + noise
+            belief = calm = stationary[:, None] + noise
         else:
             years = (seconds[i] - seconds[i - 1]) / YEAR
-            sigma = point.sigma0 * (1 + point.news * news[i] + point.side * sides[i])
+            sigma = point.sigma0 * (lift[i] + side_lift[i])
             mixed = log_sum(moves[:, :, None] + belief[:, None], axis=0)
-            belief = noise + [
-                moved(mass, scale, years, sigma * burst, 1 + point.news * news[i])
+            mixed -= (np.log(waits) + (seconds[i] - seconds[i - 1]) / waits)[:, None]
+            mixed -= log_sum(mixed, axis=None)
+            ways = [
+                moved(mass, scale, years, sigma * burst, lift[i])
                 for mass, (scale, burst) in zip(mixed, states, strict=True)
             ]
+            belief, calm = noise + np.swapaxes(ways, 0, 1)
             log_evidence += log_sum(belief, axis=None)
-        belief -= log_sum(belief, axis=None)
+        jumped = -np.expm1(log_sum(calm, axis=None) - log_sum(belief, axis=None))
+        belief = belief - log_sum(belief, axis=None)
+        level = np.exp(belief).sum(axis=1) @ np.prod(states, axis=1)
         mass = np.exp(belief).sum(axis=0)
         mean = mass @ nodes
-        rows.append((log_evidence, node * mean, node * np.sqrt(mass @ (nodes - mean) ** 2)))
+        sd = np.sqrt(mass @ (nodes - mean) ** 2)
+        rows.append((log_evidence, node * mean, node * sd, level, jumped))
     return np.transpose(rows)
