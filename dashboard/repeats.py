@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from cachetools import LRUCache, cached
 
-from ..data import News, Simulation, Tape, mark_news, simulate
-from ..filtering import InputError, Trades
+from ..data import News, Settings, Simulation, Tape, mark_news, simulate
+from ..filtering import InputError, Result, Trades, make_plan
 from ..filtering.priors import Floats
 from .answers import Answers
 from .jobs import Job, JobStore
@@ -19,6 +19,7 @@ SEEDS = 100
 MOST_TRADES = 30_000  # Each seed is drawn between two frames, so it must be quick.
 _POINTS = 200
 _KEPT_TRADES = 1_000_000
+_VISIBLE = 0.03  # An error in a probability that would show in the fan.
 
 
 class Repeats:
@@ -37,6 +38,7 @@ class Repeats:
         self._store, self._truth, self._draw = store, truth, drawer_of(loaded)
         self._job: Job | None = None
         self.settings, self.seeds, self.is_running = loaded.settings, seeds, True
+        self._quick = _unrefined(loaded)
         # Evenly spread, and on both sides of each edge of news, where the curves turn.
         edges = [(period.first, period.last + 1) for period in loaded.tape.periods]
         numbers = np.append(np.linspace(1, count, _POINTS), edges)
@@ -48,11 +50,13 @@ class Repeats:
 
     def tick(self) -> None:
         if (job := self._job) and (job.finished or job.error):
-            if job.finished and job.best:
-                self.paths.append(self._path(Answers(job.best, self.settings.candidates)))
-            else:
-                self.failures.append(str(job.error))
             self._release()
+            if not (job.finished and job.best):
+                self.failures.append(str(job.error))
+            elif job.settings.grid != self.settings.grid and self._doubt(job.best) > _VISIBLE:
+                self._job = self._store.subscribe(job.trades, self.settings)
+            else:
+                self.paths.append(self._path(Answers(job.best, self.settings.candidates)))
         done = len(self.paths) + len(self.failures)
         self.is_running = self.is_running and done < self.seeds
         if self.is_running and self._job is None:
@@ -60,7 +64,7 @@ class Repeats:
             marks = self.settings.news, self.settings.market.break_minutes
             try:
                 trades = _drawn(self._draw, simulation, *marks)
-                self._job = self._store.subscribe(trades, self.settings)
+                self._job = self._store.subscribe(trades, self._quick)
             except InputError as error:
                 self.failures.append(str(error))
 
@@ -78,10 +82,25 @@ class Repeats:
     def _path(self, answers: Answers) -> Floats:
         return answers.curves(self.trades - 1).probability(answers.candidates)
 
+    def _doubt(self, result: Result) -> float:
+        """How far numerical error could move a last probability."""
+        assert result.accuracy is not None
+        last = result.curves.take(-1).probability(self.settings.candidates)
+        return float((last * (result.accuracy.error @ last)).max())
+
     def _release(self) -> None:
         if self._job:
             self._store.release(self._job)
         self._job = None
+
+
+def _unrefined(loaded: Loaded) -> Settings:
+    """Refining the lattice is most of a run's work, and is for factors too large to show here."""
+    settings = loaded.settings
+    if not settings.market.is_papers:  # Planning would fit the background, which is slow.
+        return settings
+    nodes = make_plan(loaded.tape.trades, settings).lattice.nodes_per_tick
+    return settings.replace(grid={"nodes_per_tick": nodes})
 
 
 @cached(LRUCache(_KEPT_TRADES, getsizeof=lambda trades: len(trades) + 1000))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from test_jobs import PATIENCE, SETTINGS, TAPE, TOO_LARGE, store, stuck, until  # noqa: F401
 
+from tickbayes.dashboard import repeats as module
 from tickbayes.dashboard.origin import from_recipe, load
 from tickbayes.dashboard.repeats import Repeats
 from tickbayes.data import simulate
@@ -50,3 +51,18 @@ def test_a_seed_that_fails_is_counted_and_the_rest_go_on(store):  # noqa: F811
 def test_some_trades_cannot_be_repeated(store, recipe, message):  # noqa: F811
     with pytest.raises(InputError, match=message):
         Repeats(store, load(*from_recipe(recipe)))
+
+
+@pytest.mark.parametrize(("visible", "lattices"), [(module._VISIBLE, [3]), (0, [3, None])])
+def test_a_seed_is_refined_only_if_its_error_would_show(store, monkeypatch, visible, lattices):  # noqa: F811
+    settings, asked, subscribe = (
+        SETTINGS.replace(grid={"nodes_per_tick": None}),
+        [],
+        store.subscribe,
+    )
+    monkeypatch.setattr(module, "_VISIBLE", visible)
+    monkeypatch.setattr(store, "subscribe", lambda *job: asked.append(job) or subscribe(*job))
+    repeats = finish(Repeats(store, load(TAPE, settings), seeds=1))
+    assert [own.grid.nodes_per_tick for _, own in asked] == lattices
+    full = compare(asked[0][0], settings).probability.loc[repeats.trades]
+    np.testing.assert_allclose(repeats.paths, [full], atol=0.03)
