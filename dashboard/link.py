@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 from weakref import WeakValueDictionary
 
-from ..data import Settings, TradeFile
+from ..data import Settings, Simulation, TradeFile
 from ..data.salvage import salvage
 from ..data.settings import check_version
 from ..filtering import InputError
@@ -23,7 +23,8 @@ from .origin import FIRST_SCENARIO, Files, Loaded, from_recipe, load
 VERSION = 1
 MOST_CHARACTERS = 8000  # Proxies refuse much more.
 _RECIPE = ("scenario", "lesson", "mystery", "revealed", "simulation")
-_OWN = ("v", "trade", "against", "file", "quotes", *_RECIPE, *Settings.model_fields)
+_OWN = ("v", "trade", "against", "axis", "file", "quotes", *_RECIPE, *Settings.model_fields)
+_FOREIGN = ("theme", "fbclid", "gclid", "msclkid", "mc_cid", "mc_eid")  # And any utm_ key.
 _DEEPEST = 3
 # A class that follows one link to a file shares its trades, and so its job.
 _opened: WeakValueDictionary[Hashable, Loaded] = WeakValueDictionary()
@@ -35,6 +36,7 @@ class Place(NamedTuple):
 
     trade: int | None = None
     against: str = ""
+    axis: str = "trade"
 
 
 class Opened(NamedTuple):
@@ -85,6 +87,8 @@ def read_link(query: str, data: Path | None) -> Opened:
     asked = {key: fields.pop(key) for key in Place._fields if key in fields}
     names = {key: str(fields.pop(key)) for key in ("file", "quotes") if key in fields}
     recipe = {key: fields.pop(key) for key in _RECIPE if key in fields}
+    unused = recipe if "file" in names else names
+    problems += [f"{key}: does not go with the link's other trades" for key in unused]
     if "file" in names:
         settings, bad = salvage(Settings().replace, fields)
         loaded, misfits = _open_files(_paths(list(names.values()), data), settings)
@@ -106,7 +110,9 @@ def _good_changes(
         return some
 
     good, bad = salvage(checked, changes)
-    problems += bad
+    for problem in bad:  # The simulation names its own fields, which a link puts under its key.
+        is_field = problem.split(":")[0] in Simulation.model_fields
+        problems.append("simulation." * is_field + problem)
     return good
 
 
@@ -115,6 +121,7 @@ def _place(asked: Mapping[str, Any], loaded: Loaded) -> tuple[Place, list[str]]:
     allowed = {
         "trade": (range(1, count + 1), f"from 1 to {count:,}"),
         "against": (names, f"one of {', '.join(names)}"),
+        "axis": (("trade", "clock"), "trade or clock"),
     }
     good, bad = {}, []
     for key, value in asked.items():
@@ -180,7 +187,7 @@ def _fields(query: str) -> tuple[dict[str, Any], list[str]]:
     problems = []
     for key, text in parse_qsl(query, keep_blank_values=True):
         *tables, last = key.split(".", _DEEPEST - 1)
-        if key == "theme" or key.startswith("utm_"):
+        if key in _FOREIGN or key.startswith("utm_"):
             continue
         inner: Any = fields
         for table in tables:

@@ -67,7 +67,8 @@ def test_a_mystery_stays_one():
 
 def test_each_bad_value_is_named_and_the_good_ones_are_kept():
     bad = {
-        "simulation.rho=7": "rho",
+        "simulation.rho=7": "simulation.rho",
+        "axis=log": "axis: should be trade or clock",
         "trade=9999": "trade: should be from 1 to 1,500",
         "priors.rho.high=x": "priors.rho.high",
         "priors.news.points=0": "priors.news.points",
@@ -141,3 +142,17 @@ def test_settings_too_long_for_a_link_are_refused():
     loaded = load(from_recipe({"scenario": "nothing"})[0], PAPER.replace(news={"spans": [span]}))
     with pytest.raises(InputError, match="send the saved settings"):
         write_link(loaded, Place(), None)
+
+
+def test_the_axis_travels_and_tracking_is_ignored():
+    loaded, place = load(*from_recipe({"scenario": "nothing"})), Place(5, axis="clock")
+    query = write_link(loaded, place, None)
+    assert query == "v=1&scenario=nothing&trade=5&axis=clock"
+    assert read_link(f"{query}&fbclid=a&utm_source=b", None)[1:] == (place, [])
+
+
+def test_keys_for_other_trades_are_named(data):
+    for query, key in (("file=a%26b/1.csv&lesson=grid", "lesson"), ("quotes=q.csv", "quotes")):
+        assert read_link(query, data).problems == [
+            f"{key}: does not go with the link's other trades"
+        ]

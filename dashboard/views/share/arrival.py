@@ -9,6 +9,7 @@ from ....filtering import InputError
 from ...link import Opened, as_query, is_link, read_link
 from ...origin import Loaded
 from ..attempt import Attempt
+from ..parts import Problem, sentence
 from ..tab import Tab
 
 
@@ -17,6 +18,7 @@ def follow_link(tab: Tab, data: Path | None) -> None:
     if not is_link(query):
         return
     replay, attempt, found = tab.replay, Attempt(None), list[Opened]()
+    left_out = Problem()
 
     def read() -> Loaded:
         try:
@@ -33,12 +35,14 @@ def follow_link(tab: Tab, data: Path | None) -> None:
             replay.param.watch(lambda _: attempt.clear(), "opened")
         _, place, problems = found.pop()
         replay.against = place.against or replay.against
+        replay.axis = place.axis
         if place.trade:
             replay.playhead.playing = False
             replay.playhead.seek(place.trade)
         if problems:
-            raise InputError(f"the link is open, but these were left out: {'; '.join(problems)}")
+            replay.param.watch(lambda _: left_out.show([]), "opened")
+            left_out.show(["The link is open, but these were left out:", *map(sentence, problems)])
 
     replay.playhead.playing = False  # Or the first scenario would play meanwhile.
-    tab.above.insert(0, attempt.layout)
+    tab.above[:0] = [attempt.layout, left_out.pane]
     pn.state.onload(lambda: attempt.start(restore, "Opening the link…"))

@@ -46,7 +46,7 @@ def _link(replay: Replay, data: Path | None) -> Any:
     async def make(_: Any) -> str:
         courier.show_link("")
         loaded, position = replay.loaded, replay.playhead.position
-        place = Place(position, replay.against)
+        place = Place(position, replay.against, replay.axis)
         courier.show_link(await in_thread(lambda: write_link(loaded, place, data), "linking"))
         return f"It opens these trades and settings, paused at trade {position:,}."
 
@@ -54,7 +54,7 @@ def _link(replay: Replay, data: Path | None) -> Any:
         attempt.clear()
         courier.show_link("")
 
-    replay.param.watch(outdated, ["tape", "settings"])
+    replay.param.watch(outdated, ["tape", "settings", "against", "axis"])
     return column(button("Copy a link", lambda: attempt.start(make)), courier, attempt.layout)
 
 
