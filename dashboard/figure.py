@@ -3,7 +3,6 @@
 import re
 import threading
 from io import BytesIO
-from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,14 @@ from matplotlib.figure import Figure
 from ..data import NewsPeriod, Tape
 from ..data.news import MARKED
 from ..data.tape import flagged_periods
-from ..filtering import Result
+from ..filtering import InputError, Result
 from ..filtering.priors import Floats
 from ..filtering.verdict import DECISIVE, STRONG
 from .palette import curve_style, shade
 from .thinning import bucket_edges, thin
 
 _MOST_LABELS, _LABEL_LENGTH = 60, 45
+_LETTER_HEIGHT = 0.018  # Of an upright label, as a share of the plot.
 _POINTS_PER_PIXEL = 0.6  # The palette's widths are the page's.
 _PRINT_DPI, _SCREEN_DPI = 300, 100
 _BARS, _POWERS = (STRONG, DECISIVE), (5, 20, 100, 1000, -5, -20, -100, -1000)
@@ -51,6 +51,10 @@ def draw_figure(tape: Tape, result: Result) -> Figure:
 
 
 def draw_plots(tape: Tape | None, result: Result) -> Figure:
+    if not (isinstance(result, Result) and isinstance(tape, Tape | None)):
+        raise InputError("plot takes a result of compare, and then optionally its tape")
+    if tape and not np.array_equal(tape.trades.price, result.trades.price):
+        raise InputError("this tape does not hold the trades of that result")
     tape = tape or Tape("", result.trades, flagged_periods(result.trades))
     figure = NotebookFigure(figsize=(10, 8.5), layout="constrained")
     top, middle, bottom = figure.subplots(3, sharex=True, height_ratios=(3, 1.6, 2.2))
@@ -67,7 +71,7 @@ def _draw_probabilities(figure: Figure, axes: Axes, tape: Tape, result: Result) 
     for index, chances in enumerate(result.probability.to_numpy().T):
         _draw_curve(axes, index, chances, result)
     _shade_news(axes, tape.periods)
-    _label_news(axes, tape.periods, len(result.trades))
+    _label_news(axes, tape.periods, result.probability.to_numpy())
     axes.set(ylabel="Posterior probability", ylim=(-0.02, 1.02))
     axes.set(xlim=(1, max(2, len(result.trades))))
     axes.set_title(plain_text(tape.title), loc="left")
@@ -131,28 +135,43 @@ def _shade_news(axes: Axes, periods: tuple[NewsPeriod, ...]) -> None:
             transform=axes.get_xaxis_transform(),
             color=shade(index),  # The edge too, so that a short period still shows.
             alpha=0.3,
-            label="Marked news" if kind == MARKED else plain_text(shorten(kind, _LABEL_LENGTH)),
+            label="Marked news" if kind == MARKED else plain_text(_shortened(kind)),
         )
 
 
-def _label_news(axes: Axes, periods: tuple[NewsPeriod, ...], trades: int) -> None:
+def _label_news(axes: Axes, periods: tuple[NewsPeriod, ...], chances: Floats) -> None:
     """Beside each period's start, unless the label would lie on the one before."""
+    trades = len(chances)
     taken = -trades
     for period in periods:
         if period.first - taken >= trades / _MOST_LABELS:
             taken = period.first
+            beside = chances[max(0, period.first - trades // _MOST_LABELS) : period.first + 1]
+            label = _shortened(period.label)
             axes.text(
                 period.first,
-                0.5,
-                plain_text(shorten(period.label, 2 * _LABEL_LENGTH)),
+                _clearest(beside, len(label) * _LETTER_HEIGHT),
+                plain_text(label),
                 transform=axes.get_xaxis_transform(),
                 rotation=90,
                 horizontalalignment="right",
                 verticalalignment="center",
                 fontsize="x-small",
                 color="dimgray",
+                bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0},
                 in_layout=False,
             )
+
+
+def _clearest(chances: Floats, length: float) -> float:
+    """The height at which an upright label of this length is furthest from the curves."""
+    middles = np.linspace(length / 2 + 0.02, 0.98 - length / 2, 25)
+    return float(middles[np.abs(np.subtract.outer(middles, chances.ravel())).min(axis=1).argmax()])
+
+
+def _shortened(text: str) -> str:
+    """Not at a space, which some names and scripts lack."""
+    return text if len(text) <= _LABEL_LENGTH else text[: _LABEL_LENGTH - 1] + "…"
 
 
 def plain_text(text: str) -> str:

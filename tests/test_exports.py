@@ -16,7 +16,7 @@ from tickbayes.dashboard.findings import Findings
 from tickbayes.dashboard.tables import write_table
 from tickbayes.data import SCENARIOS, Settings, read_trades
 from tickbayes.data.settings import parse_settings
-from tickbayes.filtering import compare
+from tickbayes.filtering import InputError, compare
 
 SCENARIO = SCENARIOS["figure-4.1"]
 TAPE = SCENARIO.tape(SCENARIO.simulation.replace(trades=200, news_start=101, news_trades=20))
@@ -102,3 +102,19 @@ def test_one_call_plots_a_result_for_a_notebook(findings):
     assert factors == pytest.approx(result.log_bayes_factor("$a^$", f"_{MARKUP}"))
     assert MARKUP in figure.legends[0].get_texts()[0].get_text()
     assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_plot_refuses_what_is_not_a_result_and_its_tape(findings):
+    with pytest.raises(InputError, match="takes a result"):
+        plot(findings.tape)
+    with pytest.raises(InputError, match="does not hold"):
+        plot(findings.result, SCENARIO.tape())
+
+
+def test_a_news_label_keeps_off_the_curves_and_a_long_one_keeps_its_start(findings):
+    def label(text):
+        periods = (findings.tape.periods[0]._replace(label=text),)
+        return plot(findings.result, replace(findings.tape, periods=periods)).axes[0].texts[0]
+
+    assert abs(label("CPI").get_position()[1] - 0.5) > 0.4  # Both curves are at 0.5 until news.
+    assert label("W" * 99).get_text() == "W" * 44 + "…"
