@@ -38,6 +38,7 @@ export function render({model, el}) {
     const differs = part => JSON.stringify(state[part]) !== JSON.stringify(drawn[part])
     const hadFocus = root.matches(":focus-within")
     root.hidden = !state.title
+    close.style.visibility = state.stays ? "hidden" : ""
     title.textContent = state.title ?? ""
     if (differs("lines")) {
       words.replaceChildren()

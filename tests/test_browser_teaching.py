@@ -21,6 +21,7 @@ def test_a_class_with_lessons_a_mystery_a_fan_and_keys(tab):
     tab.press("Start a mystery")
     expect(tab.title).to_have_text(re.compile(r"^Mystery \d+ \(simulated\)$"))
     tab.is_at(1)
+    expect(tab.button("Close the card")).to_be_hidden()
     tab.press("Repeat with 100 seeds")
     tab.refuses("Reveal the mystery first")
     tab.press("M1 (constant volatility)")

@@ -114,7 +114,8 @@ class Card:
             guesses: _Buttons = {
                 each.label: partial(self._reveal, number, each.name) for each in PAPER_CANDIDATES
             }
-            return state | {"lines": [("Guess.", question)]}, guesses
+            # Only a guess reveals it, so the card cannot be closed first.
+            return state | {"lines": [("Guess.", question)], "stays": True}, guesses
         lead = _marked(self._guess, truth.model) if self._guess else ""
         lines = [(lead, mystery.solution(truth))]
         return state | {"lines": lines}, {"Another mystery": self.open_mystery}
