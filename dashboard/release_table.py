@@ -9,6 +9,11 @@ from ..data.settings import Event, News
 from ..filtering import Result, explain
 from ..filtering.verdict import format_factor
 
+ABOUT_MULTIPLE = (
+    "The volatility, a multiple of the usual, supposes an effect within the news prior, which by "
+    "default only raises it. So an interval above 1 is no evidence of an effect; the factor is."
+)
+
 
 def release_table(
     tape: Tape, result: Result, news: News, stopped: Callable[[], bool] = lambda: False

@@ -16,7 +16,7 @@ from ..filtering import InputError, Result, explain
 from ..filtering.verdict import format_factor
 from .figure import draw_plots, figure_bytes
 from .findings import Findings
-from .release_table import placebo_rank
+from .release_table import ABOUT_MULTIPLE, placebo_rank
 
 
 class Table(NamedTuple):
@@ -106,15 +106,17 @@ def _releases(rows: pd.DataFrame) -> Table:
     intervals = zip(rows["multiple"], rows["low"], rows["high"], strict=True)
     given = [name for name in ("actual", "forecast") if rows[name].ne("").any()]
     shown = {
-        "volatility": [f"{mean:.2f}× ({low:.2f} to {high:.2f})" for mean, low, high in intervals],
+        "volatility, if affected (90%)": [
+            f"{mean:.2f}× ({low:.2f} to {high:.2f})" for mean, low, high in intervals
+        ],
         "Bayes factor": rows["log_factor"].map(format_factor),
         "placebo rank": list(map(placebo_rank, rows["rank"], rows["of"])),
     }
     return Table(
         "Releases",
-        "Each news period's price move, its volatility against the usual (90% interval) and its "
-        "own evidence. The rank is among the periods of that length in its day, and counts only "
-        "if the time was chosen before looking at the prices.",
+        "Each news period's price move and its own evidence. The rank is among the periods of that "
+        "length in its day, and counts only if the time was chosen before looking at the prices. "
+        + ABOUT_MULTIPLE,
         rows[["name", "time", *given, "trades", "move"]].assign(**shown),
     )
 

@@ -14,6 +14,7 @@ from tickbayes.filtering import (
     Filter,
     InputError,
     ModelSettings,
+    Trades,
     compare,
     explain,
     run_in_steps,
@@ -199,6 +200,12 @@ def test_refusals(result):
         explain.bayes_rule(result, 801)
     with pytest.raises(InputError, match="must lie in"):
         explain.releases(result, [(790, 800)])
+    with pytest.raises(InputError, match="pairs"):
+        explain.releases(result, [1, 2])
+    with pytest.raises(InputError, match="minutes"):
+        explain.releases(result, [(1, 2)], np.nan)
+    with pytest.raises(InputError, match=r"no parameter 'sigma'; use .*sigma0"):
+        explain.posteriors(result).densities("sigma")
     with pytest.raises(Cancelled):
         explain.pit(result, stopped=lambda: True)
     lone = compare(TRADES[:50], ModelSettings(candidates=[M1]))
@@ -207,4 +214,12 @@ def test_refusals(result):
 
 
 def test_a_uniform_prior_is_drawn_flat_to_its_ends(result):
-    assert_allclose(explain.posteriors(result).densities("news")["prior"], 1 / 5, rtol=1e-3)
+    assert_allclose(explain.posteriors(result).densities("news")["(prior)"], 1 / 5, rtol=1e-3)
+
+
+def test_a_move_has_the_digits_of_its_prices():
+    trades = Trades.from_arrays([0, 9, 20, 31], [180.88, 180.9, 181.0, 181.09], [1, -1, 1, 1])
+    priors = {"sigma0": {"low": 0.3, "high": 0.3}, "rho": {"low": 0.2, "high": 0.2}}
+    result = compare(trades, ModelSettings(market={"jumps": False, "levels": 1}, priors=priors))
+    assert explain.releases(result, [(1, 3)])["move"].tolist() == [0.21]
+    assert explain.influential_trades(result).loc[4, "move"] == 0.09

@@ -3,12 +3,14 @@
 import gc
 import io
 import json
+import threading
 import weakref
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 from test_jobs import SETTINGS, TAPE, store, until  # noqa: F401
 from test_replay import settle
 
@@ -154,7 +156,11 @@ def test_the_check_shows_the_chosen_candidates_prediction(viewer):
     assert traded["x"] == [pytest.approx(TAPE.trades.price[199])]
     chance = explain.bayes_rule(viewer.replay.answers.result, 200).loc["M3", "chance"]
     assert traded["y"] == [pytest.approx(100 * chance, rel=0.05)]
-    assert sum(sheet["Where the prices fell (199 checked)"]["series"][0]["y"]) == 199
+    counts, usual = sheet["Where the prices fell (199 checked)"]["series"]
+    assert sum(counts["y"]) == 199
+    assert (usual["base"][0], usual["y"][0]) == pytest.approx(
+        binom.interval(0.95, 199, 0.05), abs=1
+    )
 
 
 @pytest.mark.parametrize("candidates", [PAPER_CANDIDATES, [M1], [M1, M4]])
@@ -200,3 +206,14 @@ def test_placebo_ranks_in_words():
         "0.368, is against an effect. Of 2 ranked releases, 1 came first."
     )
     assert placebo_sentence(table).startswith("All day has no placebo rank")
+
+
+def test_a_placebo_rank_does_not_wait_for_long_studies(viewer):
+    run, go_on = Run(viewer.replay.answers, replace(TAPE, truth=None), SETTINGS), threading.Event()
+    try:
+        for number in range(2):
+            run.study(lambda *_: go_on.wait(), number)
+        until(lambda: ranked_releases(run).finished)
+        assert ranked_releases(run).value["rank"].tolist() == [1]
+    finally:
+        go_on.set()

@@ -1,6 +1,6 @@
 """Why a result came out as it did, and how far to trust it. Each function takes a `Result`."""
 
-from .posteriors import AVERAGED, intervals, posteriors, volatility
+from .posteriors import AVERAGED, PRIOR, intervals, posteriors, volatility
 from .prediction import Pit, next_price, pit
 from .releases import releases
 from .sensitivity import grid_sensitivity, prior_sensitivity
@@ -8,6 +8,7 @@ from .tables import bayes_rule, daily_factors, first_passages, influential_trade
 
 __all__ = [
     "AVERAGED",
+    "PRIOR",
     "Pit",
     "bayes_rule",
     "daily_factors",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..errors import Cancelled
+from ..errors import Cancelled, InputError
 from ..lanes import lane_table
 from ..parameters import Marginal, Parameters
 from ..plan import Plan
@@ -14,7 +14,7 @@ from ..priors import Floats
 from ..result import Result
 from ..settings import Candidate, Factor
 
-AVERAGED = "(averaged)"
+AVERAGED, PRIOR = "(averaged)", "(prior)"  # In brackets, to stand apart from candidates' names.
 _PLOTTED = 200
 
 
@@ -30,7 +30,9 @@ class Posteriors(NamedTuple):
         A grid's point is spread over its cell. Candidates that lack an effect hold it at 0,
         and that share is left out of the average's density.
         """
-        curves = {"prior": self.prior[parameter], **self.posterior[parameter]}
+        if parameter not in self.prior:
+            raise InputError(f"there is no parameter {parameter!r}; use {', '.join(self.prior)}")
+        curves = {PRIOR: self.prior[parameter], **self.posterior[parameter]}
         spread = [part.values for part in curves.values() if len(part.values) > 1]
         edges = np.unique([np.linspace(v[0], v[-1], _PLOTTED) for v in spread])
         middles = (edges[1:] + edges[:-1]) / 2

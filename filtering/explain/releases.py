@@ -23,6 +23,7 @@ from ..priors import Floats
 from ..result import Result
 from ..simd import WIDTH
 from .posteriors import posteriors
+from .tables import price_move
 
 _AFTERMATH = 100  # Trades, after which the lanes have forgotten the period.
 _SIGMA_NODES = 5
@@ -50,7 +51,12 @@ def releases(
     is that of its `log_factor` among `of` periods in its day. Those last `minutes` if it fits in
     that, and otherwise as long as it does.
     """
-    marked = [Period(int(period[0]), int(period[1])) for period in periods]
+    try:
+        marked = [Period(int(period[0]), int(period[1])) for period in periods]
+    except (TypeError, ValueError, LookupError):
+        raise InputError("periods should be (first, last) pairs, such as tape.periods") from None
+    if minutes is not None and not 0 < minutes < np.inf:
+        raise InputError(f"minutes should be a positive number, not {minutes}")
     if result.start or any(not 0 <= p.first <= p.last < len(result.trades) for p in marked):
         raise InputError("the periods must lie in a result that starts at the first trade")
     if len(marked) > _MOST_PERIODS:
@@ -76,7 +82,7 @@ def releases(
             (
                 period.first + 1,
                 period.last + 1 - period.first,
-                price[period.last] - price[max(0, period.first - 1)],
+                price_move(price[max(0, period.first - 1)], price[period.last]),
                 *(1 + np.array(effect.summary()) / scan.unit),
                 own,
                 1 + sum(rival >= own for rival in rivals),

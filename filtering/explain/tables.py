@@ -1,5 +1,6 @@
 """Tables that need only the curves. Each uses the trades up to `trade`; by default, all."""
 
+from decimal import Decimal
 from math import log
 
 import numpy as np
@@ -51,11 +52,12 @@ def influential_trades(result: Result, trade: int | None = None, count: int = 10
     stop = result.row(trade) + 1
     gains = np.diff(result.curves.log_evidence[:stop], axis=0)
     sizes = np.ptp(gains, axis=1)
-    largest = np.argsort(-sizes, kind="stable")[:count]
+    largest = np.argsort(-sizes, kind="stable")[: max(0, count)]
     largest, pairs = largest[sizes[largest] > _TIE], result.pairs
     changes = np.array([gains[largest, k] - gains[largest, j] for k, j in pairs.values()])
     table = result.trades[largest + 1].to_frame()
-    table.insert(2, "move", result.trades.price[largest + 1] - result.trades.price[largest])
+    price = result.trades.price
+    table.insert(2, "move", np.array([price_move(*price[k : k + 2]) for k in largest], float))
     most = np.abs(changes).argmax(axis=0) if len(largest) else largest
     table["factor"] = [list(pairs)[pair] for pair in most]
     table["change"] = [changes[pair, row] for row, pair in enumerate(most)]
@@ -71,6 +73,11 @@ def bayes_rule(result: Result, trade: int | None = None) -> pd.DataFrame:
     names = pd.Index([candidate.name for candidate in result.candidates], name="candidate")
     columns = {"before": before, "chance": np.exp(log_chance), "log_chance": log_chance}
     return pd.DataFrame({**columns, "after": after}, names)
+
+
+def price_move(before: float, after: float) -> float:
+    """As prices are written: 0.21, not 0.21000000000000796."""
+    return float(Decimal(str(after)) - Decimal(str(before)))
 
 
 def _log_factors(result: Result, trade: int | None) -> dict[str, Floats]:

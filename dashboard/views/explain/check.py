@@ -4,7 +4,7 @@ import numpy as np
 
 from ....filtering import explain
 from ...analyses import Outcome, Stopped
-from .blocks import INK, Block, axis, bars, chart, choice, section, text
+from .blocks import INK, Block, axis, band, bars, chart, choice, section, text
 from .moment import Moment, Run, Topic, awaited, candidate_style
 
 _LEADER = ""
@@ -71,6 +71,11 @@ def _places(moment: Moment, name: str, pit: Outcome) -> tuple[list[Block], Block
     counts = pit.value.histogram(moment.trade)
     total, p_value = int(counts.sum()), pit.value.p_value(moment.trade)
     series = [bars("", counts.index, counts, 1 / len(counts), candidate_style(name).color)]
+    if total >= _FEWEST_CHECKED:
+        even = total / len(counts)
+        spread = 2 * np.sqrt(even * (1 - 1 / len(counts)))
+        low, high = [even - spread] * 2, [even + spread] * 2
+        series.append(band("By chance, about 19 bars in 20 end here", [0, 1], low, high, INK))
     y_axis = axis("Trades", {total / len(counts): ""}, reach=[0], least_step=1)
     x_axis = axis("Place in the prediction, from lowest to highest")
     p_words = f"p = {p_value:.2g}" if p_value >= 0.001 else "p < 0.001"

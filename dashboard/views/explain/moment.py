@@ -14,8 +14,10 @@ from ...palette import CurveStyle, curve_style
 from ..parts import sentence
 from .blocks import Block, text
 
-# For the whole server. Sheets have a thread of their own, so that long studies never hold them up.
-_STUDIES = Analyses(threads=2, kept_bytes=40_000_000)
+# For the whole server. Sheets have a thread of their own, so that long studies never hold them up,
+# and so have placebo ranks, which belong to the verdict.
+STUDIES = Analyses(threads=2, kept_bytes=35_000_000)
+RANKS = Analyses(threads=1, kept_bytes=5_000_000)
 SHEETS = Analyses(threads=1, kept_bytes=20_000_000)
 
 
@@ -37,12 +39,14 @@ class Run:
         about = tape.periods, tape.truth, tape.dated, tape.has_sides, news.minutes, news.trades
         return weakref.ref(self.answers.result), self.answers.candidates, about
 
-    def study(self, work: Callable[..., Any], *arguments: Hashable) -> Outcome:
+    def study(
+        self, work: Callable[..., Any], *arguments: Hashable, on: Analyses = STUDIES
+    ) -> Outcome:
         """What `work(run, *arguments, stopped)` has given so far. It waits for the whole run."""
         if not self.answers.is_finished:
             return Outcome()
         key = self.key, work, arguments
-        return _STUDIES.ask(key, lambda stopped: work(self, *arguments, stopped))
+        return on.ask(key, lambda stopped: work(self, *arguments, stopped))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ....filtering import explain
-from ....filtering.explain import AVERAGED
+from ....filtering.explain import AVERAGED, PRIOR
 from ....filtering.explain.posteriors import Posteriors
 from ...analyses import Outcome, Stopped
 from ...palette import CurveStyle
@@ -79,7 +79,7 @@ def _densities(known: Posteriors, name: str, marks: dict[float, str]) -> Block:
     curves = zoomed if is_narrow else curves
     curves = curves.iloc[:: 1 + len(curves) // _POINTS]
     series = [
-        band("Prior", curves.index, np.zeros(len(curves)), curves["prior"], GREY),
+        band("Prior", curves.index, np.zeros(len(curves)), curves[PRIOR], GREY),
         band("Averaged", curves.index, np.zeros(len(curves)), curves[AVERAGED], _AVERAGE.color),
         *(line(c, curves.index, curves[c], candidate_style(c)) for c in own),
     ]

@@ -8,23 +8,23 @@ import pandas as pd
 from ....filtering import explain
 from ....filtering.verdict import format_factor
 from ...analyses import Outcome, Stopped
-from ...release_table import placebo_rank, release_table, releases_by
+from ...release_table import ABOUT_MULTIPLE, placebo_rank, release_table, releases_by
 from ...tables import write_table
 from .blocks import Block, download, section, table, text
-from .moment import Moment, Run, Topic, awaited
+from .moment import RANKS, Moment, Run, Topic, awaited
 
 
 def ranked_releases(run: Run) -> Outcome:
-    return run.study(_releases)
+    return run.study(_releases, on=RANKS)
 
 
 def sheet(moment: Moment, releases: Outcome) -> list[Block]:
     return [
         *section(
             f"Releases up to trade {moment.trade:,}, the furthest played",
-            "Each has its own volatility, as a multiple of the usual, and its own Bayes factor for "
-            "an effect. The placebo rank sets that among the day's other periods of the same "
-            "length; with no real effect, any rank is as likely as first.",
+            "Each has its own Bayes factor B for an effect. The placebo rank sets that among the "
+            "day's other periods of the same length; with no real effect, any rank is as likely "
+            f"as first. {ABOUT_MULTIPLE}",
         ),
         *_release_rows(moment, releases),
         *section(
@@ -57,7 +57,7 @@ def _release_rows(moment: Moment, releases: Outcome) -> list[Block]:
         "Forecast": [row["forecast"] for row in rows],
         "Trades": [f"{row['trades']:,}" for row in rows],
         "Price move": [_move(row["move"]) for row in rows],
-        "Volatility (90%)": [
+        "Volatility, if affected (90%)": [
             f"{row['multiple']:.2f}× ({row['low']:.2f} to {row['high']:.2f})" for row in rows
         ],
         "ln B": [f"{row['log_factor']:.2f}" for row in rows],
