@@ -110,7 +110,7 @@ class Sampled:
         if self._position == self._plan.last_trade + 1:
             return self._finished(pool, runner)
         pool = self._grown(pool, runner, _FRESH * tolerance, _BATCHES_ON_THE_WAY * self._usual)
-        self._limit = max(_STALE * tolerance, 1.3 * pool.error)
+        self._limit = max(_STALE * tolerance, min(_FEW, 1.3 * pool.error))
         self._next_try = self._position + self._position // 8 * (pool.error > _FRESH * tolerance)
         return pool
 
@@ -119,7 +119,8 @@ class Sampled:
         aim = _AT_THE_END * self._plan.tolerance
         trained = self._grown(pool, runner, 2 * aim, _MOST // 3, 3 * _TRIES)
         growth = min(max(1.0, (trained.error / aim) ** 2), _MOST / len(trained))
-        pool = replace(trained, batches=())
+        is_corrected = trained.weighed(trained.last[0]).correction_error[0] < aim
+        pool = Pool((), trained.probes if is_corrected else None)
         for batch in trained.batches:
             wider = batch.proposal._replace(root=_WIDER * batch.proposal.root)
             count = whole_packs(max(growth * len(batch.points), self._usual))
@@ -133,7 +134,7 @@ class Sampled:
         self, pool: Pool, runner: Runner, aim: float, most: int, tries: int = _TRIES
     ) -> Pool:
         """With new batches until the error is small: on the whole posterior, or on its gaps."""
-        for tried in range(tries):
+        for tried in range(2 * tries):
             log_weights = pool.weighed(pool.last[0]).log_weights[0]
             proposal = self._proposal = self._proposal.fitted(
                 pool.points, log_weights + pool.log_mixture, log_weights
@@ -141,7 +142,7 @@ class Sampled:
             if tried % 2 and pool.error < _FEW:
                 proposal = proposal.patch(pool.points, log_weights)
             pool = self._with_batch(pool, proposal, self._usual, runner).pruned(most)
-            if pool.error < aim:
+            if pool.error < (aim if tried + 1 < tries else _FEW):
                 break
         return pool
 

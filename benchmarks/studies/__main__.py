@@ -10,6 +10,7 @@ from time import perf_counter
 
 from ..table import print_header, print_row
 from .calibration import calibration
+from .candidates import confusion, real_factors, real_parts
 from .days import DAYS
 from .invariance import invariance
 from .placebo import made_up_news, real_news, shuffled_sides
@@ -17,8 +18,8 @@ from .refinement import finer_grid
 from .simulated import long_run, plain_file, quiet_days
 from .study import Options
 
-SIMULATED = (calibration, long_run, quiet_days, plain_file, invariance)
-REAL = (shuffled_sides, made_up_news, real_news, finer_grid)
+SIMULATED = (calibration, long_run, quiet_days, plain_file, invariance, confusion)
+REAL = (shuffled_sides, made_up_news, real_news, finer_grid, real_parts, real_factors)
 STUDIES = {study.__name__.replace("_", "-"): study for study in SIMULATED + REAL}
 
 
