@@ -61,21 +61,11 @@ export function render({model, el}) {
     }
   }
 
-  // Tells the server that this browser has kept up, so that frames never pile up on the way.
-  let connected = true
-  const report = () => connected && model.send_msg({frame: model.frame, width: innerWidth})
-  const acknowledge = () => requestAnimationFrame(report)
   const [page] = Bokeh.documents
-  page.on_event("client_reconnected", () => { connected = true; draw() })
+  page.on_event("client_reconnected", draw)
   page.on_event("connection_lost", () => {
-    connected = false
     verdict.textContent = "The server cannot be reached. Start it again, and reload this page."
   })
   model.on("state", draw)
-  model.on("frame", acknowledge)
   draw()
-  acknowledge()
-  // The first may be sent before the page is listening, and any may be lost with the connection.
-  const again = setInterval(acknowledge, 500)
-  model.on("remove", () => clearInterval(again))
 }

@@ -18,7 +18,7 @@ export function render({model, el}) {
     model.send_msg(slider.valueAsNumber)
   }
   function draw() {
-    const {position, length, text} = model.state
+    const {position = 1, length = 1, text = ""} = model.state
     caption.textContent = text
     slider.setAttribute("aria-valuetext", text)
     if (!held && sending === null) Object.assign(slider, {max: length, value: position})

@@ -7,6 +7,7 @@ repeats the short one's curves, since the cost does not depend on their values.
 """
 
 import argparse
+import json
 from dataclasses import replace
 from statistics import mean
 from time import thread_time
@@ -19,13 +20,14 @@ import panel as pn
 from bokeh.document import Document
 from bokeh.protocol import Protocol
 
+from tests.wire_reader import table
 from tickbayes.dashboard.jobs import Job
 from tickbayes.dashboard.origin import load
-from tickbayes.dashboard.palette import curve_style
 from tickbayes.dashboard.replay import Replay
 from tickbayes.dashboard.views.plots import Plots
 from tickbayes.dashboard.views.readout import Readout
-from tickbayes.dashboard.views.transport import Transport
+from tickbayes.dashboard.views.trade_transport import TradeTransport
+from tickbayes.dashboard.views.wire import Wire
 from tickbayes.data import SCENARIOS, Tape
 from tickbayes.filtering import Trades, compare
 
@@ -36,11 +38,11 @@ FRAME_SECONDS, ROUNDS = 0.08, 3
 SPIKE, ZOOMED = 1.0, 2000  # In price, and in trades.
 
 
-class Wire:
+class Line:
     """A document that serialises its changes, as a server's does."""
 
     def __init__(self, *panes):
-        self._document, self._events = Document(), []
+        self._document, self._events, self.messages = Document(), [], []
         self._document.add_root(pn.Column(*panes).get_root(self._document))
         self._document.to_json()
         self._document.on_change(lambda event: self._events.append(event))
@@ -50,8 +52,10 @@ class Wire:
         update()
         if self._events:
             assert Protocol().create("PATCH-DOC", self._events).content_json
+        took = thread_time() - began
+        self.messages += [event.msg_data for event in self._events if event.kind == "MessageSent"]
         self._events = []
-        return 1000 * (thread_time() - began)
+        return 1000 * took
 
 
 class Page:
@@ -63,19 +67,21 @@ class Page:
         store = SimpleNamespace(subscribe=lambda *_: job, release=lambda _: None)
         tape = Tape("Simulated", result.trades, simulated=True)
         self.replay = Replay(store, load(tape, SCENARIO.settings))
-        styles = {each.name: curve_style(k) for k, each in enumerate(result.candidates)}
-        self.plots, readout = Plots(self.replay, styles), Readout(self.replay, styles)
-        transport = Transport(self.replay, self.plots)
-        self._views = self.plots, transport, readout
-        self._wire = Wire(transport.layout, readout.above, *self.plots.panes)
+        self._wire = wire = Wire()
+        self.plots, readout = Plots(wire, self.replay), Readout(wire, self.replay)
+        transport = TradeTransport(wire, self.replay, self.plots.viewport)
+        self._views = self.replay.rank, self.plots.refresh, transport.refresh, readout.refresh
+        self._line = Line(wire, transport.layout, readout.above, *self.plots.panes)
+        wire._handle_msg({"width": 1400})
 
     def frame(self):
         def update():
             self.replay.tick(FRAME_SECONDS)
-            for view in self._views:
-                view.refresh()
+            for refresh in self._views:
+                refresh()
+            self._wire.flush()
 
-        return self._wire.milliseconds(update)
+        return self._line.milliseconds(update)
 
     def play(self, frames):
         """The mean cost, at the speed that the page picks for these trades."""
@@ -89,7 +95,8 @@ class Page:
         return self.frame()
 
     def drawn(self, column):
-        return np.asarray(self.plots._lines.source.data[column])
+        frames = (json.loads(message.data) for message in self._line.messages)
+        return np.asarray(table(frames, self.plots.chances.sources.lines)[column])
 
 
 def dynamic_map_cost(result, frames):
@@ -106,9 +113,9 @@ def dynamic_map_cost(result, frames):
 
         return pn.pane.HoloViews(hv.DynamicMap(draw, streams=[stream]), backend="bokeh")
 
-    wire = Wire(*(plot(list(group)) for group in groups))
+    line = Line(*(plot(list(group)) for group in groups))
     parts = (rows[half + 8 * k : half + 8 * k + 8] for k in range(min(frames, 30)))
-    return mean(wire.milliseconds(lambda part=part: stream.send(part)) for part in parts)
+    return mean(line.milliseconds(lambda part=part: stream.send(part)) for part in parts)
 
 
 def lengthened(result, count, spike_at):
@@ -146,7 +153,7 @@ def main():
     is_kept = bool(drawn.max() == prices[spike_at])
     what = f"The highest of {len(drawn):,} drawn prices, with a spike of one trade"
     claim(what, f"{drawn.max():.4f}", f"{prices[spike_at]:.4f}", is_kept)
-    long.plots._zoomed(SimpleNamespace(x0=spike_at, x1=spike_at + ZOOMED - 1))
+    long.plots.viewport._zoomed(SimpleNamespace(x0=spike_at, x1=spike_at + ZOOMED - 1))
     long.frame()
     shown = int(np.isin(np.arange(spike_at, spike_at + ZOOMED), long.drawn("x")).sum())
     claim(f"Trades drawn when zoomed to {ZOOMED:,}", f"{shown:,}", f"{ZOOMED:,}", shown == ZOOMED)

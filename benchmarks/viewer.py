@@ -16,7 +16,7 @@ PATIENCE = 60  # Seconds.
 
 class Viewer:
     def __init__(self):
-        self.state, self.frames = {}, []  # The readout's; and each frame's time and trade.
+        self.state, self.frames = {}, []  # The words shown; each frame's time and trade.
         self._models, self._changed = [], asyncio.Event()
 
     async def open(self, url):
@@ -29,9 +29,9 @@ class Viewer:
         while (message := await self._receive())[0] != "PULL-DOC-REPLY":
             pass
         self._models = list(_models_in(message[1]))
-        self._readout = self._find(class_name="ReadoutText")
+        self._wire = self._find(class_name="Wire")
         self._event("document_ready")
-        self._acknowledge(_attributes(self._readout["attributes"]["data"]).get("frame", 1))
+        self._tell(width=1400)
         self._listening = asyncio.create_task(self._listen())
         return self
 
@@ -67,19 +67,22 @@ class Viewer:
         return next((model for model in found if fits(_attributes(model))), None)
 
     async def _listen(self):
-        own = self._readout["attributes"]["data"]["id"]
         while message := await self._receive():
             for event in message[1].get("events", ()):
-                if event["kind"] != "ModelChanged":
-                    continue
-                if event["model"]["id"] != own:
+                if event["kind"] == "ModelChanged":
                     self._models += _models_in(event["new"])
-                elif event["attr"] == "state":
-                    self.state = dict(event["new"]["entries"])
-                    self.frames.append((monotonic(), self.state["position"]))
-                elif event["attr"] == "frame":
-                    self._acknowledge(event["new"])
+                elif event["kind"] == "MessageSent":
+                    values = dict(event["msg_data"]["values"]["entries"])
+                    if values["model"]["id"] == self._wire["id"]:
+                        self._show(json.loads(values["data"]))
             self._changed.set()
+
+    def _show(self, frame):
+        for changes in frame["states"].values():
+            self.state |= changes
+        self.frames.append((monotonic(), self.state["position"]))
+        if frame["number"] % _attributes(_attributes(self._wire)["data"])["answered_every"] == 0:
+            self._tell(seen=frame["number"])
 
     async def _receive(self):
         if (header := await self._socket.read_message()) is None:
@@ -89,9 +92,8 @@ class Viewer:
         _, content, *_ = [await self._socket.read_message() for _ in range(count)]
         return header["msgtype"], json.loads(content)
 
-    def _acknowledge(self, frame):
-        data = _map(frame=frame, width=1400)
-        self._event("data_event", model={"id": self._readout["id"]}, data=data)
+    def _tell(self, **data):
+        self._event("data_event", model={"id": self._wire["id"]}, data=_map(**data))
 
     def _event(self, name, **values):
         event = {"type": "event", "name": name, "values": _map(**values)}

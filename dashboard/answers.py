@@ -10,6 +10,7 @@ from ..filtering.priors import Floats
 from ..filtering.result import Curves
 from ..filtering.settings import Factor
 from ..filtering.verdict import verdict
+from .leaders import Leaders
 from .thinning import Indices
 
 
@@ -31,38 +32,48 @@ class Answers:
         is_same = self.candidates == self.result.candidates
         return self.result if is_same else self.result.among(self.candidates)
 
-    def continues(self, earlier: "Answers | None") -> bool:
-        """Whether these are the same curves, perhaps longer."""
-        return (
-            earlier is not None
-            and earlier.result.plan is self.result.plan
-            and earlier.candidates == self.candidates
-        )
+    @property
+    def names(self) -> list[str]:
+        return [candidate.name for candidate in self.candidates]
+
+    @property
+    def key(self) -> object:
+        """Equal for the same curves, however far they have come. Equal plans are not enough."""
+        return id(self.result.plan), self.result.plan, self.candidates
 
     def curves(self, trades: slice | Indices) -> Curves:
-        names = [candidate.name for candidate in self.result.candidates]
-        columns = [names.index(candidate.name) for candidate in self.candidates]
-        return self.result.curves.take(trades).take(np.s_[:, columns])
+        curves, names = self.result.curves.take(trades), self.names
+        places = {candidate.name: k for k, candidate in enumerate(self.result.candidates)}
+        return (
+            curves if list(places) == names else curves.take(np.s_[:, [places[n] for n in names]])
+        )
 
-    def columns(self, trades: slice | Indices, against: str) -> dict[str, Floats]:
-        """What is drawn and hovered over, by column name."""
-        curves = self.curves(trades)
+    def probability(self, trades: slice | Indices) -> Floats:
+        """By (trade, candidate)."""
+        return self.curves(trades).probability(self.candidates)
+
+    def columns(self, trades: slice | Indices, against: str, leaders: Leaders) -> dict[str, Floats]:
+        """What is drawn and hovered over, by column name. A pool has no Bayes factor."""
+        curves, names = self.curves(trades), self.names
         probability = curves.probability(self.candidates)
         value, sd = curves.average_value(probability)
         columns = {"value": value, "low": value - 2 * sd, "high": value + 2 * sd}
-        names = [candidate.name for candidate in self.candidates]
-        for k, name in enumerate(names):
-            columns[f"probability_{name}"] = probability[:, k]
-            if against in names and name != against:
-                log_factor = (
-                    curves.log_evidence[:, k] - curves.log_evidence[:, names.index(against)]
-                )
-                columns[f"factor_{name}"] = log_factor
-        return columns
+        for number, k in factor_slots(leaders, names, against).items():
+            evidence = curves.log_evidence
+            columns[f"factor_{number}"] = evidence[:, k] - evidence[:, names.index(against)]
+        return columns | leaders.columns(names, probability)
 
-    def at(self, position: int, constant: Collection[Factor]) -> tuple[str, dict[str, float]]:
-        """The verdict and each candidate's probability, after so many trades."""
-        curves = self.curves(slice(position - 1, position))
-        probability = np.ravel(curves.probability(self.candidates)).tolist()
-        named = {c.name: chance for c, chance in zip(self.candidates, probability, strict=True)}
-        return verdict(self.candidates, curves.log_evidence[0], constant), named
+    def verdict(self, position: int, constant: Collection[Factor]) -> str:
+        """After so many trades."""
+        evidence = self.curves(slice(position - 1, position)).log_evidence[0]
+        return verdict(self.candidates, evidence, constant)
+
+
+def factor_slots(leaders: Leaders, names: list[str], against: str) -> dict[int, int]:
+    """The slots that have a Bayes factor, each with its candidate's place."""
+    if against not in names:
+        return {}
+    alone = (
+        (slot.number, slot.members[0]) for slot in leaders.slots(names) if not slot.members[1:]
+    )
+    return {number: k for number, k in alone if names[k] != against}

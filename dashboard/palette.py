@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 # Light and dark in turn, and no red beside green, for colour-blind viewers on either ground.
-_COLORS = ("#56B4E9", "#D55E00", "#EDBF30", "#A55CE0", "#009E73", "#0072B2", "#999999")
+_COLORS = ("#56B4E9", "#D55E00", "#EDBF30", "#A55CE0", "#009E73", "#0072B2", "#CC79A7")
 _STROKES = ((6.0, ()), (4.2, (12, 6)), (3.2, ()), (2.2, (6, 4)))
 _SHADES = ("#7A8694", "#009E73", "#CC79A7", "#0072B2", "#E69F00")
 DROPPED_COLOR = "#E0457B"
@@ -13,6 +13,9 @@ class CurveStyle(NamedTuple):
     color: str
     width: float
     dash: tuple[int, ...]  # Pixels on and off; empty for a solid line.
+
+
+POOLED_STYLE = CurveStyle("#999999", 2.0, (2, 3))
 
 
 def curve_style(index: int) -> CurveStyle:

@@ -12,9 +12,9 @@ class Speed(NamedTuple):
     rate: float
     real_time: bool = False  # If not, the rate is in trades a second.
 
-    @property
-    def label(self) -> str:
-        return f"{self.rate:,g}× real time" if self.real_time else f"{self.rate:,g} trades a second"
+    def label(self, rows: str) -> str:
+        """`rows` is such as "trades"."""
+        return f"{self.rate:,g}× real time" if self.real_time else f"{self.rate:,g} {rows} a second"
 
 
 SPEEDS = [Speed(rate) for rate in (2, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000)] + [
@@ -73,7 +73,7 @@ class Playhead(param.Parameterized):
             else:
                 there, owed = here + int(self._owed), self._owed % 1
             self.position, self._owed = min(there, ready), owed if there < ready else 0.0
-        if self.position in (self.length, pause_at):
+        if self.playing and self.position in (self.length, pause_at):
             self.playing = False
 
     @param.depends("speed", watch=True)

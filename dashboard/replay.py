@@ -7,11 +7,13 @@ import numpy as np
 import param
 
 from ..data import Settings, Source, Tape
-from ..filtering import Plan
+from ..filtering import PAPER_CANDIDATES, Plan
 from ..filtering.packs import needs_compiling
+from ..filtering.priors import Floats
 from ..filtering.verdict import untestable
 from .answers import Answers
 from .jobs import Job, JobStore
+from .leaders import Leaders
 from .origin import Loaded, load
 from .playhead import Playhead
 
@@ -34,6 +36,8 @@ class Replay(param.Parameterized):
         super().__init__()
         self._store, self._job = store, None
         self.playhead = Playhead(loaded.timeline.seconds)
+        self.leaders = Leaders([candidate.name for candidate in PAPER_CANDIDATES])
+        self.chances: Floats | None = None  # At the playhead, as of the last `rank`.
         self.open(loaded)
 
     def open(self, loaded: Loaded) -> None:
@@ -91,6 +95,18 @@ class Replay(param.Parameterized):
             self.plan = job.best.plan
         pause_at = self.next_news if self.pauses_before_news else None
         self.playhead.advance(elapsed, len(job.best.trades) if job.best else 0, pause_at)
+
+    def rank(self) -> None:
+        """Choose the curves to draw. It comes first in a frame."""
+        answers, position = self.answers, self.playhead.position
+        self.chances = None
+        if answers and position <= len(answers):
+            self.chances = answers.probability(slice(position - 1, position))[0]
+        self.leaders.follow(self.names, self.chances)
+
+    @property
+    def names(self) -> list[str]:
+        return [candidate.name for candidate in self.settings.candidates]
 
     def leave(self) -> None:
         """Let go of the job. The next `tick` asks for it again."""

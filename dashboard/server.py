@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
+from bokeh.application.handlers import Handler
 from bokeh.server.session import ServerSession
+from bokeh.settings import settings as bokeh_settings
 from panel import state
+from panel.io.application import build_applications
 from panel.io.server import get_server
 from panel.viewable import Viewable
 from tornado.ioloop import PeriodicCallback
@@ -25,6 +28,7 @@ from ..filtering.packs import needs_compiling
 from .app import build_page
 from .jobs import JobStore
 from .origin import FIRST_SCENARIO, scenario_tape
+from .views.frames import FrameLoop
 
 _LOOPBACK = ("127.0.0.1", "localhost")
 # A class's pages are built one by one, so the first may wait long for its browser to connect.
@@ -32,29 +36,43 @@ _JOINING_MS, _RECONNECTING_MS, _SWEEP_MS = 120_000, 15_000, 3000
 _NEW_OBJECTS = 50_000  # Between collections of garbage, which stall every tab. The default is 700.
 
 
+class _Door(Handler):
+    """Bokeh awaits this just before it builds a page."""
+
+    def __init__(self, loop: FrameLoop) -> None:
+        super().__init__()
+        self._loop = loop
+
+    async def on_session_created(self, session_context: Any) -> None:
+        await self._loop.admit()
+
+    def modify_document(self, doc: Any) -> None:
+        pass
+
+
 def serve(
     port: int, address: str, open_browser: bool, data: Path | None, password: str | None = None
 ) -> None:
     """Until interrupted. Port 0 takes any free one."""
     port, is_local = _free_port(address, port), address in _LOOPBACK
-    login, store = _login(password), JobStore()
+    login, store, loop = _login(password), JobStore(), FrameLoop()
     for name in ("asyncio", "bokeh.server.views.ws"):
         logging.getLogger(name).addFilter(_is_worth_logging)
-
-    state.cache["data"] = data
 
     joined: WeakSet[ServerSession] = WeakSet()
 
     def page() -> Viewable:
         document: Any = state.curdoc
         state.onload(lambda: joined.add(document.session_context.session))
-        return build_page(store, data)
+        return build_page(store, loop, data)
 
+    applications = build_applications({"/": page}, title="tickbayes")
+    for application in applications.values():
+        application.add(_Door(loop))
     server = get_server(
-        page,
+        dict(applications),
         port=port,
         address=address,
-        title="tickbayes",
         # Others may know this machine by any name. The list is no access control either way.
         websocket_origin=[f"{host}:{port}" for host in _LOOPBACK] if is_local else ["*"],
         unused_session_lifetime_milliseconds=_JOINING_MS,
@@ -71,9 +89,11 @@ def serve(
     print(f"tickbayes is at {url} (press Ctrl-C to stop)", flush=True)
     # Every tab opens on this, so it is filtered while the browser starts, and then kept.
     store.subscribe(scenario_tape(FIRST_SCENARIO).trades, SCENARIOS[FIRST_SCENARIO].settings)
+    bokeh_settings.perform_error_diagnostics = False  # Its hints are slow to make.
     gc.freeze()  # The libraries' objects need not be searched again.
     gc.set_threshold(_NEW_OBJECTS)
     server.start()
+    server.io_loop.add_callback(loop.run)
     sweep = PeriodicCallback(lambda: _expire_closed(joined), _SWEEP_MS)
     server.io_loop.add_callback(sweep.start)
     # If a tab were the first to start this timer of Panel's, it would stay in memory for ever.

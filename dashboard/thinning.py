@@ -23,6 +23,8 @@ def bucket_edges(positions: Floats, low: float, high: float, buckets: int = _BUC
 
 def thin(columns: Mapping[str, Floats], edges: Indices) -> dict[str, Floats]:
     """Each bucket's lowest and highest value, in the order of its trend; or its only one."""
+    if all(len(values) == len(edges) - 1 for values in columns.values()):
+        return dict(columns)
     starts, lasts = edges[:-1], edges[1:] - 1
     kept = np.column_stack([lasts > starts, np.ones(len(starts), bool)])
     thinned = {}

@@ -1,18 +1,31 @@
 """The horizontal axis: trade numbers, or a clock on which breaks in trading take no room."""
 
-from typing import Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..filtering import Trades
 from ..filtering.priors import Floats
+from .thinning import Indices
 
 AxisKind = Literal["trade", "clock"]
 _TICKS = 7
 _CLOCK_STEPS = [0.001, 0.01, 0.1, 0.5, 1, 2, 5, 15, 30] + [
     60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360)
 ]
+
+
+class Axis(NamedTuple):
+    """All that the plots and the transport need to know of the rows that they play."""
+
+    row: str  # What one is called, such as "Trade".
+    title: str
+    positions: Floats  # Of each row. They never fall.
+    ticks: Callable[[float, float], dict[float, str]]  # Labelled positions between two others.
+    stamps: Callable[[Indices], list[str]]  # These rows' times.
 
 
 class Timeline:
@@ -22,6 +35,10 @@ class Timeline:
         self._sessions = np.flatnonzero(np.isnan(waits))
         self.seconds = np.cumsum(np.nan_to_num(waits, nan=np.nan_to_num(waits).mean()))
         self._numbers = np.arange(1.0, len(trades) + 1)
+
+    def axis(self, kind: AxisKind) -> Axis:
+        ticks = partial(self.ticks, kind)
+        return Axis("Trade", self.title(kind), self.positions(kind), ticks, self.stamps)
 
     def positions(self, kind: AxisKind) -> Floats:
         return self._numbers if kind == "trade" else self.seconds

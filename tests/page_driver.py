@@ -18,9 +18,11 @@ TREASURY = Path(__file__).parent / "cases" / "treasury.csv"
 SHORT = "".join(TREASURY.read_text().splitlines(keepends=True)[:151]).encode()
 MARKUP = "<img src=x onerror=console.error(1)>"
 SERVE = [sys.executable, "-c", "from tickbayes.dashboard.cli import main; main()", "serve"]
-DRAWN = """column => {
-    const sources = [...Bokeh.documents[0].all_models].filter(model => model.data?.[column])
-    return sources.map(source => source.data[column].length).sort((a, b) => a - b).join()
+# How many points the ghost and the curve of a slot have, in the plot of Bayes factors.
+DRAWN = """slot => {
+    const lines = [...Bokeh.documents[0].all_models].filter(m => m.data_source?.tags[1] == "height")
+    lines.sort((a, b) => a.glyph.line_alpha.value - b.glyph.line_alpha.value)
+    return lines.map(line => line.data_source.data.ys[slot].length).join()
 }"""
 
 expect.set_options(timeout=PATIENCE)
@@ -173,9 +175,8 @@ class Tab:
         expect(self.page.get_by_role("alert")).to_have_count(0)
 
     def draws(self, ghost, curve):
-        """Waits for so many points in the ghost's source and the curves'."""
-        expected = ",".join(map(str, sorted([ghost, curve])))
-        self.page.wait_for_function(f"({DRAWN})('height_M4') == '{expected}'")
+        """Waits for so many points in M4's ghost and curve."""
+        self.page.wait_for_function(f"({DRAWN})(3) == '{ghost},{curve}'")
 
     def holds(self, column, condition):
         """Waits until the source with this column meets a condition on `data`, in JavaScript."""

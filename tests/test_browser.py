@@ -49,8 +49,8 @@ def test_hover_and_zoom_on_the_clock(tab):
         plot, source_position={"x": 450, "y": 99}, target_position={"x": 650, "y": 99}, steps=5
     )
     expect(tab.button("Show all trades")).to_be_enabled()
-    tab.page.wait_for_function(f"+({DRAWN})('height_M4').split(',')[1] < 1000")
-    assert int(tab.page.evaluate(DRAWN, "height_M4").split(",")[1]) > 200
+    tab.page.wait_for_function(f"+({DRAWN})(3).split(',')[1] < 1000")
+    assert int(tab.page.evaluate(DRAWN, 3).split(",")[1]) > 200
     plot.dblclick()
     tab.draws(0, 2000)
 

@@ -77,10 +77,9 @@ def test_run_repeats_the_page_from_its_saved_settings(week, tmp_path):
     command = "run {0}/t.csv --quotes {0}/q.csv --config {0}/s.toml --out {0}/out.csv"
     ran = CliRunner().invoke(cli.app, [word.format(tmp_path) for word in command.split()])
     assert ran.exit_code == 0, ran.output
-    table, shown = pd.read_csv(tmp_path / "out.csv"), answers.columns(slice(None), "M1")
+    table, shown = pd.read_csv(tmp_path / "out.csv"), answers.probability(slice(None))
     assert table["news"].sum() == 7 + 11
-    for name in (f"probability_M{k}" for k in "1234"):
-        np.testing.assert_allclose(table[name], shown[name], atol=1e-6)
+    np.testing.assert_allclose(table[[f"probability_M{k}" for k in "1234"]], shown, atol=1e-6)
 
 
 def test_early_news_brings_back_extended_hours_and_the_playhead_keeps_its_time(week):

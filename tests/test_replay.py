@@ -12,7 +12,6 @@ from tickbayes.dashboard.playhead import Playhead, Speed
 from tickbayes.dashboard.replay import Replay
 from tickbayes.dashboard.thinning import bucket_edges, thin
 from tickbayes.dashboard.timeline import Timeline
-from tickbayes.dashboard.views.feed import Feed
 from tickbayes.data import mark_news
 from tickbayes.filtering import PAPER_CANDIDATES, InputError, Trades, compare
 
@@ -29,9 +28,10 @@ def settle(replay):
 def assert_equals_a_fresh_run(replay):
     settings = replay.settings
     fresh = compare(mark_news(TAPE, settings.news).trades, settings).probability
-    shown = replay.answers.columns(ALL, replay.against)
+    shown = replay.answers.columns(ALL, replay.against, replay.leaders)
     for name in fresh:
-        np.testing.assert_allclose(shown[f"probability_{name}"], fresh[name], atol=0.01)
+        slot = replay.leaders.held.index(name)
+        np.testing.assert_allclose(shown[f"probability_{slot}"], fresh[name], atol=0.01)
 
 
 @pytest.fixture
@@ -120,7 +120,7 @@ def test_a_change_keeps_the_place_leaves_a_ghost_and_equals_a_fresh_run(replay, 
     settle(replay)
     assert replay.playhead.position == 200
     assert replay.ghost == before
-    assert not replay.answers.continues(before)
+    assert replay.answers.key != before.key
     assert_equals_a_fresh_run(replay)
 
 
@@ -204,13 +204,6 @@ def test_thinning_keeps_spikes():
 
 def test_a_close_view_has_every_trade_and_one_beyond_each_edge():
     assert bucket_edges(np.arange(100_000.0), 500, 510).tolist() == list(range(499, 513))
-
-
-def test_a_feed_holds_the_trades_up_to_the_playhead():
-    feed = Feed({"x": np.empty(0)})
-    for position in (3, 7, 2, 0, 10):
-        feed.show(np.arange(11), position, lambda edges: {"x": edges[:-1]})
-        assert list(feed.source.data["x"]) == list(range(position))
 
 
 def test_nights_take_no_room_on_the_clock():

@@ -1,57 +1,42 @@
-"""Keep a Bokeh source filled up to the playhead: stream when it moves on, replace otherwise."""
+"""Keep a browser's source filled up to the playhead, sending only the rows that it lacks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from bokeh.models import ColumnDataSource
 
 from ..thinning import Indices
+from .wire import Wire
 
 Rows = Callable[[Indices], Mapping[str, Any]]
-_FEW_ROWS = 50
 
 
 class Feed:
-    def __init__(self, blank: Mapping[str, Any]) -> None:
-        """`blank` has every column, empty, in its type. Columns that rows leave out are NaN."""
-        self._blank = dict(blank)
-        self.source = ColumnDataSource(self._empty())
-        self._sent = 0
+    def __init__(self, wire: Wire, columns: Sequence[str] = ()) -> None:
+        """The source has `x` and these `columns` even when empty, and any others that rows have."""
+        self._wire, self._blank = wire, {name: [] for name in ("x", *columns)}
+        self.source = ColumnDataSource(dict(self._blank))
+        self._buckets = self._rows = 0  # How many the browser has.
         self._stale = False
+        wire.on_reset.append(self.invalidate)
 
     def invalidate(self) -> None:
         self._stale = True
 
     def show(self, edges: Indices, position: int, rows: Rows) -> None:
         """Show the buckets that end by `position`. `rows` gives the data between some edges."""
-        count = max(0, int(np.searchsorted(edges, position, side="right")) - 1)
-        if not self._stale and 0 < self._sent - count < count:
+        count, sent = max(0, int(np.searchsorted(edges, position, side="right")) - 1), self._buckets
+        if not self._stale and 0 < sent - count < count:
             # A small step back cuts rows off, as working out a million trades again is slow.
-            surplus = len(rows(edges[count : self._sent + 1])["x"])
-            held: Any = self.source.data
-            self.source.data = {name: held[name][:-surplus] for name in self._blank}
-        elif self._stale or count < self._sent:
-            if count or self._sent:
-                self.source.data = self._typed(rows(edges[: count + 1])) if count else self._empty()
-        elif count > self._sent:
-            new = self._typed(rows(edges[self._sent : count + 1]))
-            self.source.stream(_as_lists(new) if len(new["x"]) <= _FEW_ROWS else new)
-        self._sent, self._stale = count, False
+            self._send(self._rows - len(rows(edges[count : sent + 1])["x"]), {})
+        elif self._stale or count < sent or not sent:
+            if count or sent:
+                self._send(0, rows(edges[: count + 1]) if count else self._blank)
+        elif count > sent:
+            self._send(self._rows, rows(edges[sent : count + 1]))
+        self._buckets, self._stale = count, False
 
-    def _empty(self) -> dict[str, Any]:
-        return {name: column[:0] for name, column in self._blank.items()}
-
-    def _typed(self, rows: Mapping[str, Any]) -> dict[str, Any]:
-        missing = np.full(len(rows["x"]), np.nan)
-        return {
-            name: rows[name]
-            if isinstance(blank, list)
-            else rows.get(name, missing).astype(blank.dtype)
-            for name, blank in self._blank.items()
-        }
-
-
-def _as_lists(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """These travel inside the message, where each array would take two more writes."""
-    return {name: np.asarray(column).tolist() for name, column in columns.items()}
+    def _send(self, keep: int, rows: Mapping[str, Any]) -> None:
+        self._wire.edit(self.source, keep, rows)
+        self._rows = keep + len(rows.get("x", ()))

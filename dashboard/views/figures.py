@@ -1,4 +1,4 @@
-"""The three linked figures. HoloViews builds their frames; the lines read shared Bokeh sources."""
+"""The figures. HoloViews builds their frames; the lines read shared Bokeh sources."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,9 +8,9 @@ import holoviews.plotting.bokeh
 import numpy as np
 from bokeh import models
 
-from ...filtering.result import bayes_factor_name
 from ...filtering.verdict import DECISIVE, STRONG
-from ..palette import DROPPED_COLOR, CurveStyle
+from ..leaders import STYLES
+from ..palette import DROPPED_COLOR
 
 GREY, _VALUE = "#8a8f98", "#2f7ed8"
 _LEFT_BORDER = 72  # The same for all, so that their plotting areas line up.
@@ -28,17 +28,7 @@ class Sources(NamedTuple):
     lines: models.ColumnDataSource
     ghosts: models.ColumnDataSource
     hover: models.ColumnDataSource  # Real trades only, where `lines` may hold a bucket's extremes.
-    news: models.ColumnDataSource
-    labels: models.ColumnDataSource
-    dropped: models.ColumnDataSource
     playhead: models.ColumnDataSource
-
-
-class Line(NamedTuple):
-    column: str
-    source: models.ColumnDataSource
-    style: CurveStyle
-    alpha: float = 1.0
 
 
 def squeeze(log_factor: Any) -> Any:
@@ -46,82 +36,76 @@ def squeeze(log_factor: Any) -> Any:
     return np.arcsinh(log_factor / 2.5)
 
 
-def build_figures(styles: Mapping[str, CurveStyle], sources: Sources, x_range: Any) -> list[Any]:
-    """Probabilities, prices and Bayes factors, for curves with these names."""
+def chance_figure(sources: Sources) -> Any:
+    figure = _figure(_CHANCES, sources)
+    figure.renderers += _bundles(sources, "probability")
+    figure.y_range = models.Range1d(start=-0.03, end=_TOP)
+    figure.yaxis.formatter = models.NumeralTickFormatter(format="0%")
+    figure.yaxis.ticker = figure.ygrid.ticker = models.FixedTicker(ticks=[k / 5 for k in range(6)])
+    _hover(figure, sources, 0.5)
+    size_text(figure, 1)
+    return figure
 
-    def curves(prefix: str) -> list[Line]:
-        ghosts = [
-            Line(
-                f"{prefix}_{name}",
-                sources.ghosts,
-                style._replace(width=style.width / 2 + 0.5),
-                0.35,
-            )
-            for name, style in styles.items()
-        ]
-        return ghosts + [Line(f"{prefix}_{n}", sources.lines, style) for n, style in styles.items()]
 
-    chances = _figure(curves("probability"), _CHANCES, sources, x_range)
-    chances.y_range = models.Range1d(start=-0.03, end=_TOP)
-    chances.yaxis.formatter = models.NumeralTickFormatter(format="0%")
-    _hover(chances, sources, 0.5)
-    chances.yaxis.ticker = models.FixedTicker(ticks=[k / 5 for k in range(6)])
-    chances.ygrid.ticker = chances.yaxis[0].ticker
-    font = {"text_color": GREY, "text_baseline": "middle"}
-    chances.text(
-        "x",
-        "y",
-        "text",
-        source=sources.labels,
-        x_offset=3,
-        text_font_style="bold",
-        name="labels",
-        **font,
-    )
-
-    value = Line("value", sources.lines, CurveStyle(_VALUE, 1.2, ()))
-    prices = _figure([value], "Price", sources, x_range)
-    prices.varea("x", "low", "high", source=sources.lines, color=_VALUE, alpha=0.25)
-    prices.scatter("x", "price", source=sources.lines, color=GREY, size=3.5, line_color=None)
-    prices.renderers = prices.renderers[1:] + prices.renderers[:1]  # The value goes on top.
-    prices.scatter("x", "price", source=sources.playhead, color=GREY, size=5)
-    prices.yaxis.formatter = models.BasicTickFormatter(use_scientific=False)
-    prices.yaxis.ticker.desired_num_ticks = 4
-    dropped = prices.scatter(
-        "x",
-        "y",
-        marker="marker",
-        source=sources.dropped,
-        color=DROPPED_COLOR,
-        size=7,
-        line_width=1.8,
-    )
-    _hover(prices, sources, "value")
+def price_figure(sources: Sources, dropped: models.ColumnDataSource) -> Any:
+    figure = _figure("Price", sources)
+    dot = {"x": "x", "fill_color": GREY, "line_color": None}
+    band = models.VArea(x="x", y1="low", y2="high", fill_color=_VALUE, fill_alpha=0.25)
+    value = models.Line(x="x", y="value", line_color=_VALUE, line_width=1.2, line_join="round")
+    red = {"fill_color": DROPPED_COLOR, "line_color": DROPPED_COLOR, "line_width": 1.8}
+    drawn: list[Any] = [
+        _renderer(sources.lines, band),
+        _renderer(sources.lines, models.Scatter(y="price", size=3.5, **dot)),
+        _renderer(sources.lines, value),
+        _renderer(sources.playhead, models.Scatter(y="y", size=6, **dot)),
+        _renderer(dropped, models.Scatter(x="x", y="y", marker="marker", size=7, **red)),
+    ]
+    figure.renderers += drawn
+    figure.y_range = models.DataRange1d(renderers=drawn)
+    figure.yaxis.formatter = models.BasicTickFormatter(use_scientific=False)
+    figure.yaxis.ticker.desired_num_ticks = 4
+    _hover(figure, sources, "value")
+    rows = [("Price", "@price{%.9g}"), ("Value ± 2 sd", "@value{%.7g} (@low{%.7g} to @high{%.7g})")]
+    list_in_tooltip(figure, "Trade", rows)
+    figure.hover[0].formatters = dict.fromkeys(("@price", "@value", "@low", "@high"), "printf")
     about = [("Dropped", "@rule"), ("Price", "@price"), ("Time", "@time"), ("Line", "@line{0,0}")]
-    prices.add_tools(
-        models.HoverTool(renderers=[dropped], tooltips=about, attachment="above", limit=1)
+    figure.add_tools(
+        models.HoverTool(renderers=drawn[-1:], tooltips=about, attachment="above", limit=1)
     )
-
-    factors = _figure(curves("height"), "Bayes factor", sources, x_range)
-    _mark_factor_axis(factors)
-    _hover(factors, sources, 0)
-
-    chances.xaxis.visible = prices.xaxis.visible = False
-    figures = [chances, prices, factors]
-    magnify(figures, 1)
-    return figures
+    return figure
 
 
-def hover_over(figures: Sequence[Any], names: Sequence[str], against: str) -> None:
-    """Make the tooltips list these candidates."""
-    others = {name: bayes_factor_name(name, against) for name in names if name != against}
-    rows = (
-        [(f"P({name})", f"@probability_{name}{{0.0000}}") for name in names],
-        [("Price", "@price{%.9g}"), ("Value ± 2 sd", "@value{%.7g} (@low{%.7g} to @high{%.7g})")],
-        [(f"ln {factor}", f"@factor_{name}{{0.00}}") for name, factor in others.items()],
-    )
-    for figure, own in zip(figures, rows, strict=True):
-        figure.hover[0].tooltips = [("Trade", "@trade{0,0}"), ("Time", "@time"), *own]
+def factor_figure(sources: Sources) -> Any:
+    figure = _figure("Bayes factor", sources)
+    figure.renderers += _bundles(sources, "height")
+    figure.y_range = models.DataRange1d()
+    _mark_factor_axis(figure)
+    _hover(figure, sources, 0)
+    return figure
+
+
+def show_news(
+    figures: Sequence[Any], strips: models.ColumnDataSource, labels: models.ColumnDataSource
+) -> None:
+    """Strips on every figure, which a drag can mark, and labels on the first."""
+    # The outline keeps a few minutes of news in sight among months of trades.
+    shading = {"fill_alpha": 0.28, "line_alpha": 0.55, "line_width": 2}
+    strip = models.VStrip(x0="left", x1="right", fill_color="color", line_color="color", **shading)
+    for figure in figures:
+        figure.renderers.insert(0, _renderer(strips, strip, level="underlay"))
+        figure.add_tools(models.BoxSelectTool(dimensions="width", renderers=[]))
+    font: dict[str, Any] = {
+        "text_color": GREY,
+        "text_baseline": "middle",
+        "text_font_style": "bold",
+    }
+    text = models.Text(x="x", y="y", text="text", x_offset=3, **font)
+    figures[0].renderers.append(_renderer(labels, text, name="labels"))
+
+
+def list_in_tooltip(figure: Any, row: str, values: Sequence[tuple[str, str]]) -> None:
+    """Each value has a label, which stays text, and a field in Bokeh's syntax."""
+    figure.hover[0].tooltips = [(row, "@number{0,0}"), ("Time", "@time"), *values]
 
 
 def place_labels(chances: Any, source: models.ColumnDataSource, labels: Mapping[str, Any]) -> None:
@@ -144,63 +128,65 @@ def magnify(figures: Sequence[Any], scale: float) -> None:
         size_text(figure, scale)
         figure.min_border_left = round(_LEFT_BORDER * scale)
     factors.yaxis.major_label_text_font_size = f"{round(10 * scale)}px"
-    chances.select_one({"name": "labels"}).glyph.text_font_size = f"{round(11 * scale)}px"
+    labels = next(each for each in chances.renderers if each.name == "labels")
+    labels.glyph.text_font_size = f"{round(11 * scale)}px"
     chances.yaxis.axis_label = "Probability" if scale > 1 else _CHANCES
 
 
 def drag_marks(figures: Sequence[Any], marks: bool) -> None:
     """Whether a drag selects trades, or zooms."""
-    for figure in figures:
-        figure.toolbar.active_drag = figure.select_one(
-            models.BoxSelectTool if marks else models.BoxZoomTool
-        )
+    kind = models.BoxSelectTool if marks else models.BoxZoomTool
+    for toolbar in (figure.toolbar for figure in figures):
+        toolbar.active_drag = next(tool for tool in toolbar.tools if isinstance(tool, kind))
 
 
-def _figure(lines: Sequence[Line], label: str, sources: Sources, x_range: Any) -> Any:
+def _figure(label: str, sources: Sources) -> Any:
     # HoloViews takes as long over each curve as over the frame, and a class builds thirty pages.
     frame = hv.Curve([], "x").opts(backend="bokeh", ylabel=label, show_grid=True, default_tools=[])
     figure: Any = hv.render(frame, backend="bokeh")
-    figure.renderers = [_renderer(line) for line in lines]
-    figure.update(x_range=x_range, y_range=models.DataRange1d(), toolbar_location=None)
-    figure.update(sizing_mode="stretch_width", width=None, height=None)
+    playhead = models.VSpan(x="x", line_color=GREY, line_alpha=0.8)
+    figure.renderers = [_renderer(sources.playhead, playhead, level="annotation")]
+    figure.update(sizing_mode="stretch_width", width=None, height=None, toolbar_location=None)
     figure.update(
         min_border_left=_LEFT_BORDER, min_border_right=16, min_border_top=4, min_border_bottom=4
     )
     figure.output_backend = "canvas"  # WebGL is five times slower without a GPU.
     figure.title.visible = False
-    # The outline keeps a few minutes of news in sight among months of trades.
-    shading = {"color": "color", "fill_alpha": 0.28, "line_alpha": 0.55, "line_width": 2}
-    figure.vstrip(x0="left", x1="right", source=sources.news, level="underlay", **shading)
-    figure.vspan(x="x", source=sources.playhead, line_color=GREY, line_alpha=0.8)
     zoom = models.WheelZoomTool(dimensions="width", modifiers={"ctrl": True}, maintain_focus=False)
     box = models.BoxZoomTool(dimensions="width")
-    mark = models.BoxSelectTool(dimensions="width", renderers=[])
-    figure.toolbar = models.Toolbar(tools=[box, mark, zoom], active_drag=box, active_scroll=zoom)
+    figure.toolbar.update(tools=[box, zoom], active_drag=box, active_scroll=zoom)
     return figure
 
 
-def _renderer(line: Line) -> models.GlyphRenderer:
-    color, width, dash = line.style
-    look: dict[str, Any] = {"line_color": color, "line_width": width, "line_dash": list(dash)}
-    glyph = models.Line(x="x", y=line.column, line_join="round", line_alpha=line.alpha, **look)
+def _renderer(source: models.ColumnDataSource, glyph: Any, **more: Any) -> models.GlyphRenderer:
+    """A figure's own methods would make two more glyphs for each."""
     return models.GlyphRenderer(
-        data_source=line.source, glyph=glyph, selection_glyph=None, nonselection_glyph=None
+        data_source=source, glyph=glyph, selection_glyph=None, nonselection_glyph=None, **more
     )
+
+
+def _bundles(sources: Sources, prefix: str) -> list[models.GlyphRenderer]:
+    """The ghosts and lines of all slots. The tags tell wire.js what to fill each from."""
+    colors, widths, dashes = zip(*STYLES, strict=True)
+    look = {"line_color": "color", "line_width": "width", "line_dash": {"field": "dash"}}
+    bundles = []
+    for source, own_widths, alpha in (
+        (sources.ghosts, [width / 2 + 0.5 for width in widths], 0.35),
+        (sources.lines, widths, 1.0),
+    ):
+        rows = {"color": colors, "width": own_widths, "dash": map(list, dashes)}
+        rows |= {name: [[] for _ in STYLES] for name in ("xs", "ys")}
+        data: Any = {name: list(column) for name, column in rows.items()}
+        glyph = models.MultiLine(xs="xs", ys="ys", line_join="round", line_alpha=alpha, **look)
+        bundles.append(_renderer(models.ColumnDataSource(data, tags=[source.id, prefix]), glyph))
+    return bundles
 
 
 def _hover(figure: Any, sources: Sources, y: float | str) -> None:
     """One tooltip for the nearest trade, at any height. It points at `y`, which must be in view."""
-    unseen = figure.line("x", y, source=sources.hover, alpha=0)
-    if isinstance(figure.y_range, models.DataRange1d):
-        figure.y_range.renderers = [r for r in figure.renderers if r is not unseen]
-    printf = ("@price", "@value", "@low", "@high")
-    tool = models.HoverTool(
-        formatters=dict.fromkeys(printf, "printf"),
-        renderers=[unseen],
-        mode="vline",
-        line_policy="nearest",
-    )
-    figure.add_tools(tool)
+    unseen = _renderer(sources.hover, models.Line(x="x", y=y, line_alpha=0))
+    figure.renderers.append(unseen)
+    figure.add_tools(models.HoverTool(renderers=[unseen], mode="vline", line_policy="nearest"))
 
 
 def _mark_factor_axis(figure: Any) -> None:
@@ -213,6 +199,9 @@ def _mark_factor_axis(figure: Any) -> None:
     figure.yaxis.major_label_policy = models.NoOverlap(min_distance=-5)  # Boxes have slack.
     figure.ygrid.visible = False
     marks = squeeze(np.log([STRONG, DECISIVE]))
-    figure.hspan(y=[*marks, *-marks], line_color=GREY, line_dash=[2, 3], level="underlay")
-    figure.scatter(x=0, y=[-marks[1], 1.2 * marks[1]], alpha=0)  # Keeps them in view.
-    figure.hspan(y=[0], line_color=GREY, line_alpha=0.5, level="underlay")
+    dotted = models.HSpan(y="y", line_color=GREY, line_dash=[2, 3])
+    even = models.HSpan(y="y", line_color=GREY, line_alpha=0.5)
+    unseen = models.Scatter(x=0, y="y", fill_alpha=0, line_alpha=0)  # Keeps the marks in view.
+    for glyph, y in ((dotted, [*marks, *-marks]), (even, [0]), (unseen, [-1, 1.2] * marks[1:])):
+        source = models.ColumnDataSource({"y": list(y)})
+        figure.renderers.append(_renderer(source, glyph, level="underlay"))

@@ -27,6 +27,22 @@ def update(part: Any, **values: Any) -> None:
         part.param.update(**values)
 
 
+class Drawn:
+    """What each part of a picture was last drawn from."""
+
+    def __init__(self) -> None:
+        self._states: dict[str, Any] = {}
+
+    def differs(self, **part: Any) -> bool:
+        """Whether this part is not as last drawn. It counts as drawn from now."""
+        ((name, state),) = part.items()
+        before, self._states[name] = self._states.get(name), state
+        return before != state
+
+    def forget(self, name: str) -> None:
+        self._states.pop(name, None)
+
+
 class Notes:
     """Lines of small text, which stay text whatever they hold."""
 

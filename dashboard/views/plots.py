@@ -1,6 +1,6 @@
-"""Feed the figures from a replay."""
+"""The three linked plots of a replay: probabilities, prices and Bayes factors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,149 +9,97 @@ import panel as pn
 from bokeh import events, models
 from bokeh.core.property.descriptors import UnsetValueError
 
-from ..answers import Answers
+from ...filtering.result import bayes_factor_name
+from ..answers import Answers, factor_slots
 from ..overlays import dropped_points, news_labels, news_strips
-from ..palette import CurveStyle
 from ..replay import Replay
-from ..thinning import Indices, bucket_edges, thin
-from .feed import Feed
-from .figures import Sources, build_figures, drag_marks, hover_over, magnify, place_labels, squeeze
+from ..thinning import Indices
+from .chances import ChancePlot, Columns, Paths
+from .figures import (
+    drag_marks,
+    factor_figure,
+    list_in_tooltip,
+    magnify,
+    place_labels,
+    price_figure,
+    show_news,
+    squeeze,
+)
+from .parts import Drawn
+from .viewport import Viewport
+from .wire import Wire
 
 # Shares of the window's height, and the fewest pixels.
 _HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
 _HEIGHTS_WITH_DROPPED = ((0.36, 170), (0.33, 160), (0.31, 175))
 _LEAST_PIXELS, _USUAL_PIXELS = 200, 900
+_LONGEST_NAME = 12  # In the label of an axis.
 # What the header, verdict, transport and tabs take, and any lesson. The browser sets the variables.
 _ABOVE = "205px - 180px * var(--type, 1) - var(--card, 0px)"
 
 
 class Plots:
-    def __init__(self, replay: Replay, styles: Mapping[str, CurveStyle]) -> None:
-        self._replay = replay
-        exact = dict.fromkeys(["x", "price", "value", "low", "high"], np.empty(0))
-
-        def each(*prefixes: str) -> dict[str, Any]:
-            return {f"{p}_{name}": np.empty(0, np.float32) for p in prefixes for name in styles}
-
-        self._lines = Feed(exact | each("probability", "height"))
-        self._ghosts = Feed({"x": np.empty(0)} | each("probability", "height"))
-        self._hover = Feed(
-            exact | each("probability", "factor") | {"trade": np.empty(0), "time": []}
-        )
+    def __init__(self, wire: Wire, replay: Replay) -> None:
+        self._replay, self._drawn = replay, Drawn()
+        self.viewport = Viewport(replay.timeline.axis(replay.axis))
+        self._drawn.differs(axis=(replay.timeline, replay.axis))
+        more = "price", "value", "low", "high"
+        self.chances = ChancePlot(wire, self.viewport, replay.leaders, more, _with_heights)
         self._news, self._labels, self._dropped = (
             models.ColumnDataSource({name: [] for name in names.split()})
             for names in ("left right color", "x y text", "x y marker")
         )
-        self._marker = models.ColumnDataSource({"x": [], "price": []})
-        self._range = models.Range1d(start=0, end=1)
-        lines, ghosts, hover = self._lines.source, self._ghosts.source, self._hover.source
-        sources = Sources(
-            lines, ghosts, hover, self._news, self._labels, self._dropped, self._marker
-        )
-        self._figures = build_figures(styles, sources, self._range)
-        self._ticker = self._figures[-1].xaxis.ticker = models.FixedTicker(ticks=[])
-        self._figures[-1].xaxis.major_label_policy = models.NoOverlap()
+        sources = self.chances.sources
+        # Bokeh warns of an axis with nothing on it.
+        sources.playhead.data = {"x": self._positions[:1], "y": replay.tape.trades.price[:1]}
+        prices, factors = price_figure(sources, self._dropped), factor_figure(sources)
+        self._figures = [self.chances.figure, prices, factors]
+        show_news(self._figures, self._news, self._labels)
+        self.viewport.link(*self._figures)
         for figure in self._figures:
-            figure.xgrid.ticker = self._ticker
-            figure.on_event(events.RangesUpdate, self._zoomed)
             figure.on_event(events.SelectionGeometry, self._dragged)
-            figure.on_event(events.DoubleTap, lambda _: self.show_all())
-        self._drawn: dict[str, Any] = {}
         self.type_scale = 1.0
-        self._edges = np.zeros(1, np.intp)
-        self._whole, self.is_zoomed = (0.0, 1.0), False
         # Gets the first and last trade, from 0, of a drag that marks news.
         self.on_drag: Callable[[int, int], None] = lambda first, last: None
         self.panes = [pn.pane.Bokeh(figure, margin=0) for figure in self._figures]
 
     def refresh(self) -> None:
-        replay, answers = self._replay, self._replay.answers
-        if self._differs(axis=(replay.timeline, replay.axis)):
-            self._figures[-1].xaxis.axis_label = replay.timeline.title(replay.axis)
-            self.show_all()
+        replay, viewport, differs = self._replay, self.viewport, self._drawn.differs
+        if differs(axis=(axis := (replay.timeline, replay.axis))):
+            viewport.lay_out(replay.timeline.axis(replay.axis))
         shows_dropped = replay.shows_dropped and replay.tape.report is not None
-        if self._differs(heights=shows_dropped):
+        if differs(heights=shows_dropped):
             self._share_height(_HEIGHTS_WITH_DROPPED if shows_dropped else _HEIGHTS)
-        if self._differs(type_scale=self.type_scale):
+        if differs(type_scale=self.type_scale):
             magnify(self._figures, self.type_scale)
         pixels = round(self._pixels / self.type_scale)  # Larger labels have less room.
-        if self._differs(overlays=(replay.tape, self._drawn["view"], shows_dropped, pixels)):
-            self._draw_overlays(self._drawn["view"][0], self._drawn["view"][1], pixels)
-        if self._differs(marking=replay.marking):
+        if differs(overlays=(replay.tape, axis, viewport.span, shows_dropped, pixels)):
+            self._draw_overlays(*viewport.span, pixels)
+        if differs(marking=replay.marking):
             drag_marks(self._figures, replay.marking)
-        names = [candidate.name for candidate in replay.settings.candidates]
-        if self._differs(hovered=(names, replay.against)):
-            hover_over(self._figures, names, replay.against)
-        factor = "Factor" if self.type_scale > 1 else "Bayes factor"  # Large type needs the room.
-        if self._differs(factor_label=(label := f"{factor} to {replay.against}")):
-            self._figures[-1].yaxis.axis_label = label
-        if self._differs(against=replay.against):
-            self._invalidate()
-        if not (answers and answers.continues(self._drawn.get("answers"))):
-            self._lines.invalidate()
-            self._hover.invalidate()
-        self._drawn["answers"] = answers
-        if self._differs(ghost=replay.ghost):
-            self._ghosts.invalidate()
+        names, against = replay.names, replay.against
+        if differs(factors=(names, against, replay.leaders.held, self.type_scale)):
+            self._name_factors(names, against)
 
-        position = replay.playhead.position
-        for feed, shown, rows in (
-            (self._lines, answers, self._thinned),
-            (self._hover, answers, self._sampled),
-            (self._ghosts, replay.ghost, self._thinned),
-        ):
-            feed.show(self._edges, min(position, len(shown or ())), partial(rows, shown))
         # The dot stays among the prices in view, or it would stretch their axis.
-        in_view = min(max(position, self._edges[0] + 1), self._edges[-1]) - 1
-        marker: dict[str, Any] = {
-            "x": [self._positions[position - 1]],
-            "price": [replay.tape.trades.price[in_view]],
-        }
-        if self._differs(marker=marker):
-            self._marker.data = marker
-
-    def show_all(self) -> None:
-        first, last = self._positions[[0, -1]].tolist()
-        margin = 0.004 * (last - first) or 1.0
-        self._whole = low, high = first - margin, last + margin
-        self._range.update(start=low, end=high)
-        self._look_at(low, high)
+        position, edges = replay.playhead.position, viewport.edges
+        dot = float(replay.tape.trades.price[min(max(position, edges[0] + 1), edges[-1]) - 1])
+        paths, ghost = self._paths(replay.answers), self._paths(replay.ghost)
+        self.chances.show(position, names, paths, ghost, dot)
 
     @property
     def _positions(self) -> np.ndarray:
-        return self._replay.timeline.positions(self._replay.axis)
+        return self.viewport.axis.positions
 
-    def _differs(self, **part: Any) -> bool:
-        """Whether this part of the picture is not as last drawn. It counts as drawn from now."""
-        ((name, state),) = part.items()
-        before, self._drawn[name] = self._drawn.get(name), state
-        return before != state
-
-    def _zoomed(self, event: Any) -> None:
-        if event.x0 is None or event.x1 is None:
-            return
-        # Not Bokeh's own bounds, which go on clamping to the old axis when it changes.
-        low, high = max(event.x0, self._whole[0]), min(event.x1, self._whole[1])
-        if low >= high:
-            self.show_all()
-            return
-        if (low, high) != (event.x0, event.x1):
-            self._range.update(start=low, end=high)
-        self._look_at(low, high)
-
-    def _look_at(self, low: float, high: float) -> None:
-        if not self._differs(view=(low, high, self._replay.timeline, self._replay.axis)):
-            return
-        self.is_zoomed = bool(low > self._positions[0] or high < self._positions[-1])
-        self._edges = bucket_edges(self._positions, low, high)
-        ticks = self._replay.timeline.ticks(self._replay.axis, low, high)
-        self._ticker.ticks = list(ticks)
-        self._figures[-1].xaxis.major_label_overrides = ticks
-        self._invalidate()
-
-    def _invalidate(self) -> None:
-        for feed in (self._lines, self._hover, self._ghosts):
-            feed.invalidate()
+    def _name_factors(self, names: list[str], against: str) -> None:
+        rows = [
+            (f"ln {bayes_factor_name(names[k], against)}", f"@factor_{number}{{0.00}}")
+            for number, k in factor_slots(self._replay.leaders, names, against).items()
+        ]
+        list_in_tooltip(self._figures[-1], "Trade", rows)
+        factor = "Factor" if self.type_scale > 1 else "Bayes factor"  # Large type needs the room.
+        name = against if len(against) <= _LONGEST_NAME else f"{against[: _LONGEST_NAME - 1]}…"
+        self._figures[-1].yaxis.axis_label = models.PlainText(text=f"{factor} to {name}")
 
     def _share_height(self, heights: tuple[tuple[float, int], ...]) -> None:
         for figure, (share, least) in zip(self._figures, heights, strict=True):
@@ -185,18 +133,21 @@ class Plots:
             first = int(np.searchsorted(self._positions, low))
             self.on_drag(first, int(np.searchsorted(self._positions, high, side="right")) - 1)
 
-    def _columns(self, answers: Answers | None, trades: slice | Indices) -> dict[str, Any]:
-        assert answers is not None  # With none, no trade is ready, and nothing is asked for.
-        price = self._replay.tape.trades.price[trades]
-        columns = answers.columns(trades, self._replay.against)
-        return {"x": self._positions[trades], "price": price, **columns}
+    def _paths(self, answers: Answers | None) -> Paths | None:
+        if answers is None:
+            return None
+        key = answers.key, self._replay.against
+        return Paths(key, len(answers), partial(self._columns, answers))
 
-    def _thinned(self, answers: Answers | None, edges: Indices) -> dict[str, Any]:
-        rows = thin(self._columns(answers, slice(edges[0], edges[-1])), edges - edges[0])
-        factors = [name for name in rows if name.startswith("factor_")]
-        return rows | {name.replace("factor", "height", 1): squeeze(rows[name]) for name in factors}
+    def _columns(self, answers: Answers, trades: slice | Indices) -> Columns:
+        replay = self._replay
+        columns = answers.columns(trades, replay.against, replay.leaders)
+        return {"price": replay.tape.trades.price[trades], **columns}
 
-    def _sampled(self, answers: Answers | None, edges: Indices) -> dict[str, Any]:
-        trades = edges[1:] - 1
-        when = {"trade": trades + 1, "time": self._replay.timeline.stamps(trades)}
-        return self._columns(answers, trades) | when
+
+def _with_heights(columns: Columns) -> Columns:
+    """In place of the log Bayes factors."""
+    return {
+        name.replace("factor_", "height_"): squeeze(values) if "factor_" in name else values
+        for name, values in columns.items()
+    }

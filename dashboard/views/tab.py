@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import panel as pn
 import panel_material_ui as pmui
@@ -18,6 +19,7 @@ from .transport import Transport
 class Tab:
     page: pmui.Page
     store: JobStore
+    data: Path | None  # The server's --data folder.
     replay: Replay
     loader: Loader
     plots: Plots

@@ -8,8 +8,8 @@ from ....filtering.explain import AVERAGED, PRIOR
 from ....filtering.explain.posteriors import Posteriors
 from ...analyses import Outcome, Stopped
 from ...palette import CurveStyle
+from ..headline import percent
 from ..prior_form import PARAMETERS
-from ..readout import percent
 from .blocks import GREY, INK, Block, axis, band, chart, choice, line, section, table, text
 from .moment import Moment, Run, Topic, awaited, candidate_style
 

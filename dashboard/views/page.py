@@ -1,0 +1,37 @@
+"""What every page has: the header, the theme, a sidebar and a wire."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+import panel_material_ui as pmui
+from panel.util.parameters import edit_readonly
+from param.parameterized import edit_constant
+
+from ... import assets
+from .parts import column
+from .wire import Wire
+
+_ROOMY = 900  # Pixels. In a narrower window the sidebar would cover the plots.
+_THEME = {
+    "light": {"palette": {"primary": {"main": "#1f5f99"}}},
+    "dark": {"palette": {"primary": {"main": "#3f87c5", "contrastText": "#fff"}}},
+}
+
+
+def blank_page(wire: Wire, sidebar: Any, main: Sequence[Any]) -> pmui.Page:
+    logo = str(files(assets).joinpath("logo.svg"))
+    page = pmui.Page(
+        title="tickbayes",
+        logo=logo,
+        favicon=logo,
+        theme_config=_THEME,
+        sidebar_width=350,
+        sidebar=[sidebar],
+        main=[column(wire, *main)],
+    )
+    wire.on_first_width = lambda width: width < _ROOMY and page.param.update(sidebar_open=False)
+    # As it comes, this follows a flag of the whole process, so every tab's events wake all tabs.
+    with edit_constant(page), edit_readonly(page):
+        page.busy = False
+    return page
