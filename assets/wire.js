@@ -2,6 +2,9 @@
 
 const ARRAYS = {float32: Float32Array, float64: Float64Array}
 const QUIETLY = {sync: false, check_eq: false}
+const TWO_PAINTS = 34, LONGEST_REST = 300  // Milliseconds.
+
+const nextPaint = () => new Promise(requestAnimationFrame)
 
 function unpacked(column) {
   if (Array.isArray(column)) return column
@@ -53,21 +56,29 @@ function apply(page, tables, frames) {
 export function render({model}) {
   const [page] = Bokeh.documents
   const tables = {}
-  let waiting = []
+  const waiting = []
+  let drawing = null
   let connected = true
   let isHeard = false
 
-  // A slow browser draws several frames as one. A hidden one draws none, and so is sent no more.
-  function draw() {
-    const frames = waiting
-    waiting = []
-    apply(page, tables, frames)
-    const isAskedFor = frames.some(({number}) => number % model.answered_every === 0)
-    if (connected && isAskedFor) model.send_msg({seen: frames.at(-1).number})
+  // A slow browser draws several frames as one, and rests so that its controls still answer.
+  // A hidden one draws none, and so is sent no more.
+  async function draw() {
+    while (waiting.length) {
+      const began = await nextPaint()
+      const frames = waiting.splice(0)
+      apply(page, tables, frames)
+      const isAskedFor = frames.some(({number}) => number % model.answered_every === 0)
+      if (connected && isAskedFor) model.send_msg({seen: frames.at(-1).number})
+      await nextPaint()
+      const late = await nextPaint() - began - TWO_PAINTS
+      await new Promise(resolve => setTimeout(resolve, Math.min(late, LONGEST_REST)))
+    }
   }
   model.on("msg:custom", text => {
     isHeard = true
-    if (waiting.push(JSON.parse(text)) === 1) requestAnimationFrame(draw)
+    waiting.push(JSON.parse(text))
+    drawing ??= draw().finally(() => { drawing = null })
   })
 
   // The first request may be sent before the page is listening.

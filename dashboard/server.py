@@ -1,9 +1,11 @@
 """Serve the page."""
 
+import ctypes
 import gc
 import logging
 import secrets
 import socket
+import sys
 import webbrowser
 from contextlib import suppress
 from importlib.resources import files
@@ -33,11 +35,12 @@ from .views.frames import FrameLoop
 _LOOPBACK = ("127.0.0.1", "localhost")
 # A class's pages are built one by one, so the first may wait long for its browser to connect.
 _JOINING_MS, _RECONNECTING_MS, _SWEEP_MS = 120_000, 15_000, 3000
+_TRIM_MS = 10_000
 _NEW_OBJECTS = 50_000  # Between collections of garbage, which stall every tab. The default is 700.
 
 
 class _Door(Handler):
-    """Bokeh awaits this just before it builds a page."""
+    """Keeps the other tabs playing. Bokeh calls it just before and after it builds a page."""
 
     def __init__(self, loop: FrameLoop) -> None:
         super().__init__()
@@ -47,7 +50,7 @@ class _Door(Handler):
         await self._loop.admit()
 
     def modify_document(self, doc: Any) -> None:
-        pass
+        self._loop.catch_up()
 
 
 def serve(
@@ -64,7 +67,9 @@ def serve(
     def page() -> Viewable:
         document: Any = state.curdoc
         state.onload(lambda: joined.add(document.session_context.session))
-        return build_page(store, loop, data)
+        built = build_page(store, loop, data)
+        loop.catch_up()
+        return built
 
     applications = build_applications({"/": page}, title="tickbayes")
     for application in applications.values():
@@ -94,8 +99,8 @@ def serve(
     gc.set_threshold(_NEW_OBJECTS)
     server.start()
     server.io_loop.add_callback(loop.run)
-    sweep = PeriodicCallback(lambda: _expire_closed(joined), _SWEEP_MS)
-    server.io_loop.add_callback(sweep.start)
+    for chore, period in ((lambda: _expire_closed(joined), _SWEEP_MS), (_trim_memory, _TRIM_MS)):
+        server.io_loop.add_callback(PeriodicCallback(chore, period).start)
     # If a tab were the first to start this timer of Panel's, it would stay in memory for ever.
     server.io_loop.add_callback(state._schedule_busy_cleanup)
     if open_browser:
@@ -111,6 +116,12 @@ def _expire_closed(joined: WeakSet[ServerSession]) -> None:
         if session.connection_count == 0 and is_overdue:
             session.request_expiration()
             joined.discard(session)
+
+
+def _trim_memory() -> None:
+    """glibc keeps what threads have freed, which after a class is hundreds of megabytes."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _login(password: str | None) -> dict[str, Any]:

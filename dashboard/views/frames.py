@@ -16,7 +16,7 @@ from .wire import Wire
 _FRAME_SECONDS = 0.08
 _AWAKE_SECONDS = 2.0  # After a tab's last input or change, it is drawn in every round for so long.
 _IDLE_TABS, _IDLE_ROUNDS = 2, 6  # A round draws so many others, or enough to see all in so many.
-_PUNCTUAL, _MOST_ROUNDS_WAITED = 0.05, 4
+_LATE_SECONDS, _MOST_ROUNDS_WAITED = 0.1, 3
 _log = logging.getLogger(__name__)
 
 
@@ -81,6 +81,7 @@ class FrameLoop:
     def __init__(self) -> None:
         self._tabs: list[Frames] = []
         self._door: deque[asyncio.Event] = deque()
+        self._due = monotonic()
 
     def add(self, tab: Frames) -> None:
         def close(_: Any) -> None:
@@ -96,24 +97,31 @@ class FrameLoop:
         self._door.append(turn := asyncio.Event())
         await turn.wait()
 
-    async def run(self) -> None:
-        due, waited = monotonic(), 0
-        while True:
-            began = monotonic()
+    def catch_up(self) -> None:
+        """For long work on the event loop to call between its steps."""
+        if self._is_late:
             self._round()
-            waited += 1
+
+    async def run(self) -> None:
+        waited = 0
+        while True:
+            await asyncio.sleep(self._due - monotonic())
+            if monotonic() < self._due:  # `catch_up` came first.
+                continue
             # A late round means that the last one in is still being served.
-            if self._door and (began - due < _PUNCTUAL or waited >= _MOST_ROUNDS_WAITED):
+            is_calm, waited = not self._is_late, waited + 1
+            self._round()
+            if self._door and (is_calm or waited >= _MOST_ROUNDS_WAITED):
                 self._door.popleft().set()
                 waited = 0
-            # A large class gets fewer frames, so that the controls and the filter get their time.
-            took = monotonic() - began
-            rest = max(_FRAME_SECONDS - took, min(took, 2 * _FRAME_SECONDS))
-            due = monotonic() + rest
-            await asyncio.sleep(rest)
+
+    @property
+    def _is_late(self) -> bool:
+        return monotonic() > self._due + _LATE_SECONDS
 
     def _round(self) -> None:
-        """Idle tabs are drawn in turn, since a thread may have finished something for them."""
+        began = monotonic()
+        # Idle tabs are drawn in turn, since a thread may have finished something for them.
         idle = sorted((tab for tab in self._tabs if not tab.is_awake), key=lambda tab: tab.drawn_at)
         skipped = set(idle[max(_IDLE_TABS, -(-len(idle) // _IDLE_ROUNDS)) :])
         for tab in self._tabs:
@@ -121,3 +129,6 @@ class FrameLoop:
                 tab.step(draws=tab not in skipped)
             except Exception:
                 _log.exception("A frame failed")
+        # A large class gets fewer frames, so that the controls and the filter get their time.
+        took = monotonic() - began
+        self._due = monotonic() + max(_FRAME_SECONDS - took, min(took, 2 * _FRAME_SECONDS))

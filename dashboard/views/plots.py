@@ -35,7 +35,7 @@ _HEIGHTS_WITH_DROPPED = ((0.36, 170), (0.33, 160), (0.31, 175))
 _LEAST_PIXELS, _USUAL_PIXELS = 200, 900
 _LONGEST_NAME = 12  # In the label of an axis.
 # What the header, verdict, transport and tabs take, and any lesson. The browser sets the variables.
-_ABOVE = "205px - 180px * var(--type, 1) - var(--card, 0px)"
+_ABOVE = "157px - 228px * var(--type, 1) - var(--card, 0px)"
 
 
 class Plots:

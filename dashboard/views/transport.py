@@ -13,6 +13,7 @@ from .viewport import Viewport
 from .wire import Display, Wire
 
 _TOOLTIP = ".MuiTooltip-popper { pointer-events: none !important; white-space: nowrap; }"
+_GROWING = "@media (min-width: 600px) { :host { zoom: var(--type, 1); } }"  # For a presenter.
 SMALL: dict[str, Any] = {"size": "small", "margin": (6, 4)}
 
 
@@ -66,9 +67,10 @@ class Transport:
             icon_button("Go to the end", "last_page", lambda: playhead.seek(playhead.length)),
             self._all,
             margin=0,
+            stylesheets=[_GROWING],
         )
-        self._controls = pn.FlexBox(keys, *self._fields, speed, align_items="center")
-        self.layout = column(self._scrubber, self._controls, self.problem.pane)
+        controls = pn.FlexBox(keys, *self._fields, speed, align_items="center")
+        self.layout = column(self._scrubber, controls, self.problem.pane)
 
     def refresh(self) -> None:
         playhead, axis = self._playhead, self._viewport.axis
