@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -76,14 +77,22 @@ def archive():
 
 @pytest.fixture(scope="module")
 def url(browser, archive, tmp_path_factory):
-    folder, log = tmp_path_factory.mktemp("trades"), tmp_path_factory.mktemp("log") / "errors"
+    folder = tmp_path_factory.mktemp("trades")
     (folder / "short.csv").write_bytes(SHORT)
     command = [*SERVE, "--port", "0", "--no-browser", "--data", folder]
-    environment = os.environ | {
+    environment = {
         "TICKBAYES_ARCHIVE": f"http://127.0.0.1:{archive.server_port}",
         "TICKBAYES_CACHE": str(tmp_path_factory.mktemp("cache")),
         "no_proxy": "127.0.0.1",
     }
+    with serving(command, tmp_path_factory, environment) as address:
+        yield address
+
+
+@contextmanager
+def serving(command, tmp_path_factory, environment=None):
+    """Gives the server's address. It must stop on Ctrl-C, having logged no exception."""
+    log = tmp_path_factory.mktemp("log") / "errors"
     with (
         log.open("w") as errors,
         subprocess.Popen(
@@ -91,7 +100,7 @@ def url(browser, archive, tmp_path_factory):
             stdout=subprocess.PIPE,
             stderr=errors,
             text=True,
-            env=environment,
+            env=os.environ | (environment or {}),
             # A background job inherits a shell's deafness to Ctrl-C.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as server,
@@ -121,7 +130,7 @@ def new_tab(browser, url):
     def open_tab():
         page = context.new_page()
         page.goto(url)
-        expect(page.locator(".scrubber span")).to_contain_text(re.compile(r"Trade (?!1 )"))
+        expect(page.locator(".scrubber span")).to_contain_text(re.compile(r"^\w+ (?!1 )"))
         return Tab(page)
 
     yield open_tab

@@ -34,8 +34,10 @@ def test_a_class_with_lessons_a_mystery_a_fan_and_keys(tab):
 
     tab.pick("Trades to replay", "Figure 4.1")
     expect(card).to_be_hidden()
+    usual = tab.button("Restart").bounding_box()["height"]
     tab.press("Presenter view (P)")
     expect(tab.verdict).not_to_have_css("font-size", "18px")
+    assert tab.button("Restart").bounding_box()["height"] > 1.4 * usual
     for key, trade in (("End", 2000), ("Shift+ArrowLeft", 1990), ("Home", 1), ("n", 1000)):
         page.keyboard.press(key)
         tab.is_at(trade)

@@ -114,6 +114,15 @@ class Form:
                 self._read(event.obj)
 
 
+def tie(widget: Any, state: Any, name: str) -> None:
+    """Keep a widget's value and one parameter of some state the same."""
+    Form(
+        [widget],
+        lambda _: setattr(state, name, widget.value),
+        lambda: setattr(widget, "value", getattr(state, name)),
+    ).follow(state, name)
+
+
 def sentence(message: str) -> str:
     """A message as a sentence. A leading settings key or file name keeps its case."""
     first = message.split(" ", 1)[0]

@@ -4,7 +4,7 @@ import panel_material_ui as pmui
 
 from ...data import find_trade
 from ..replay import Replay
-from .parts import update
+from .parts import tie, update
 from .transport import SMALL, Transport, icon_button
 from .viewport import Viewport
 from .wire import Wire
@@ -17,7 +17,7 @@ class TradeTransport(Transport):
         self._replay = replay
         self._news = icon_button("Go to the next news", "campaign", replay.to_next_news)
         axis = pmui.Select(label="Axis", options=_AXES, width=150, **SMALL)
-        axis.param.watch(lambda event: setattr(replay, "axis", event.new), "value")
+        tie(axis, replay, "axis")
         super().__init__(
             wire,
             replay.playhead,

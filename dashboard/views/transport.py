@@ -8,7 +8,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ..playhead import SPEEDS, Playhead, Speed
-from .parts import STYLE, Form, Problem, asset, column, update
+from .parts import STYLE, Problem, asset, column, tie, update
 from .viewport import Viewport
 from .wire import Display, Wire
 
@@ -52,11 +52,7 @@ class Transport:
         self._fields, self.problem = [self._time, *fields], Problem()
         options = {speed.label(rows): speed for speed in speeds}
         speed = pmui.Select(label="Speed", options=options, width=230, **SMALL)
-        Form(
-            [speed],
-            lambda _: setattr(playhead, "speed", speed.value),
-            lambda: setattr(speed, "value", playhead.speed),
-        ).follow(playhead, "speed")
+        tie(speed, playhead, "speed")
 
         keys = pn.Row(
             self._play,

@@ -8,7 +8,7 @@ import panel_material_ui as pmui
 
 from ...lessons import LESSONS
 from ...repeats import SEEDS
-from ..parts import FIELD, Form, Notes, Problem, button, column, markup_pane, table
+from ..parts import FIELD, Notes, Problem, button, column, markup_pane, table, tie
 from ..tab import Tab
 from .card import Card
 from .fan import Fan
@@ -50,9 +50,5 @@ def teach_section(tab: Tab, card: Card, fan: Fan, presenter: Presenter) -> Any:
 
 def _switch(label: str, state: Any, name: str) -> pmui.Switch:
     switch = pmui.Switch(label=label, **(FIELD | {"margin": (2, 4)}))
-    Form(
-        [switch],
-        lambda _: setattr(state, name, switch.value),
-        lambda: setattr(switch, "value", getattr(state, name)),
-    ).follow(state, name)
+    tie(switch, state, name)
     return switch
