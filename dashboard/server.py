@@ -71,11 +71,11 @@ def serve(
         loop.catch_up()
         return built
 
-    applications = build_applications({"/": page}, title="tickbayes")
+    applications: Any = build_applications({"/": page}, title="tickbayes")
     for application in applications.values():
         application.add(_Door(loop))
     server = get_server(
-        dict(applications),
+        applications,
         port=port,
         address=address,
         # Others may know this machine by any name. The list is no access control either way.
