@@ -3,9 +3,25 @@
 const TYPED_IN = "input:not([type=range], [type=checkbox]), textarea, [contenteditable], [role=combobox]"
 const MENUS = "[role=menu], [role=listbox], [role=dialog]"
 const CONTROLS = "input, button, a, summary, [role=button], [role=tab], [role=grid], .tabulator"
+const SIZES = ["axis_label_text_font_size", "major_label_text_font_size", "text_font_size"]
+const guarded = new WeakSet()
+
+// A change of theme gives the plots' type the theme's own sizes, in em. Ours, in px, are put back.
+function guardSizes() {
+  const sizes = [...Bokeh.documents[0].all_models].flatMap(part => SIZES.map(name => part.properties[name]))
+  for (const size of sizes.filter(size => size && !guarded.has(size))) {
+    let kept = size.get_value()
+    guarded.add(size)
+    size.change.connect(() => {
+      if (/em$/.test(size.get_value()) && /px$/.test(kept)) size.obj[size.attr] = kept
+      else kept = size.get_value()
+    })
+  }
+}
 
 export function render({model}) {
   const page = Bokeh.documents[0].roots().find(root => root.data && "dark_theme" in root.data).data
+  page.properties.dark_theme.change.connect(guardSizes)
   const isAskedFor = new URLSearchParams(location.search).has("theme")
   if (!isAskedFor && matchMedia("(prefers-color-scheme: dark)").matches) page.dark_theme = true
 

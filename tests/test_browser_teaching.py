@@ -5,6 +5,11 @@ import re
 from page_driver import archive, browser, new_tab, tab, url  # noqa: F401
 from playwright.sync_api import expect
 
+AXIS_LOOK = """() => {
+    const axis = [...Bokeh.documents[0].all_models].find(part => part.axis_label == "Price")
+    return {size: axis.axis_label_text_font_size, color: axis.axis_label_text_color}
+}"""
+
 
 def test_a_class_with_lessons_a_mystery_a_fan_and_keys(tab):
     page, card = tab.page, tab.page.locator(".card")
@@ -41,6 +46,10 @@ def test_a_class_with_lessons_a_mystery_a_fan_and_keys(tab):
     for key, trade in (("End", 2000), ("Shift+ArrowLeft", 1990), ("Home", 1), ("n", 1000)):
         page.keyboard.press(key)
         tab.is_at(trade)
+    looks = page.evaluate(AXIS_LOOK)
+    page.keyboard.press("d")
+    page.wait_for_function(f"({AXIS_LOOK})().color != '{looks['color']}'")
+    assert page.evaluate(AXIS_LOOK)["size"] == looks["size"]
     page.keyboard.press("e")
     expect(page.locator("math mfrac")).to_have_count(2)
     page.keyboard.press("Space")
