@@ -31,10 +31,12 @@ def _matched_halves(simulation: Simulation) -> Tape:
 
 
 def _with_a_gap_in_news(simulation: Simulation) -> Tape:
-    """One large jump is put in the middle of the news, which has no effect of its own."""
+    """One large jump is put in the news, after a usual wait. The news has no effect of its own."""
     tape = simulate(simulation)
-    old, middle = tape.trades, simulation.news_start + simulation.news_trades // 2
-    price = old.price + _GAP_TICKS * simulation.tick * (np.arange(len(old)) >= middle)
+    old = tape.trades
+    waits = np.diff(old.time, prepend=old.time[0]) / np.timedelta64(1, "s")
+    gap = np.where(old.factors["news"], np.abs(waits - simulation.mean_wait), np.inf).argmin()
+    price = old.price + _GAP_TICKS * simulation.tick * (np.arange(len(old)) >= gap)
     trades = Trades.from_arrays(old.time, price, old.factors["side"], old.factors["news"])
     return replace(tape, trades=trades)
 
@@ -60,19 +62,13 @@ COARSE_GRID = Scenario(
         candidates=[_M1, _M3], grid={"evidence": "sum"}, priors={"sigma0": {"points": 4}}
     ),
 )
-_ROUGHNESS = {
-    "jump_chance": 0.01,
-    "jump_ticks": 5,
-    "level_ratio": 1.5,
-    "level_up": 0.15,
-    "level_down": 0.15,
-}
+_MOVING = {"level_ratio": 1.5, "level_up": 0.15, "level_down": 0.15}
+_JUMPING = {"jump_chance": 0.002, "jump_ticks": _GAP_TICKS, "bursts": False, "uneven": False}
 ROUGH_PRICES = Scenario(
     "Rough prices (simulated)",
-    f"500 trades from M1 with jumps and moving volatility. A jump of {_GAP_TICKS} ticks is put in "
-    "the news.",
-    _NOTE.replace(model="M1", trades=500, news_start=301, news_trades=60, levels=2, **_ROUGHNESS),
+    f"500 trades from M1 with moving volatility, and a jump of {_GAP_TICKS} ticks put in the news.",
+    _NOTE.replace(model="M1", trades=500, news_start=301, news_trades=60, levels=2, **_MOVING),
     # The background is off. Once on, it has its true sizes, which saves the time to fit them.
-    _PAPER.replace(candidates=[_M1, _M2], market=_ROUGHNESS | {"bursts": False, "uneven": False}),
+    _PAPER.replace(candidates=[_M1, _M2], market=_MOVING | _JUMPING),
     _with_a_gap_in_news,
 )

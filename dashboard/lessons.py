@@ -3,14 +3,12 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from math import log
 from typing import Any
 
 from ..data import SCENARIOS, Scenario, Settings
-from ..data.scenarios import LESSON_SCENARIOS
 from ..filtering import InputError
-from ..filtering.verdict import STRONG
 from .answers import Answers
+from .lesson_scenarios import COARSE_GRID, LINDLEY, OCCAM, ROUGH_PRICES
 
 Evidence = Mapping[str, float]  # Each candidate's log evidence.
 
@@ -80,7 +78,7 @@ LESSONS: dict[str, Lesson] = {
     ),
     "occam": Lesson(
         "Occam's razor",
-        LESSON_SCENARIOS["occam"],
+        OCCAM,
         "Nothing is going on: these trades are simulated from M1. The other three can each copy "
         "M1, by setting their effects to zero. Who leads at the end?",
         ("M4, the most flexible", "All four tie", "M1, the simplest"),
@@ -93,7 +91,7 @@ LESSONS: dict[str, Lesson] = {
     ),
     "lindley": Lesson(
         "Lindley's paradox",
-        LESSON_SCENARIOS["lindley"],
+        LINDLEY,
         "In these simulated trades news truly adds a little volatility, and M2 leads. Its prior "
         "says that news adds at most 0.2 × σ₀. What if we are open-minded, and allow far more?",
         ("M2 gains", "Nothing changes", "M1 takes the lead"),
@@ -113,7 +111,7 @@ LESSONS: dict[str, Lesson] = {
     ),
     "grid": Lesson(
         "A coarse grid",
-        LESSON_SCENARIOS["grid"],
+        COARSE_GRID,
         "These trades are simulated from M1, yet the paper's sum, with 4 points for σ₀, finds a "
         "side effect. What happens with more points?",
         ("M3 gains", "Nothing changes", "M1 takes the lead"),
@@ -130,22 +128,22 @@ LESSONS: dict[str, Lesson] = {
     ),
     "background": Lesson(
         "Why real prices need the background",
-        LESSON_SCENARIOS["background"],
-        "These simulated prices have jumps and rough spells, as real ones do, but no news effect. "
-        "The roughest spell is marked as news, and the paper's model is sure of it. What if both "
-        "models may have jumps and rough spells?",
-        ("M2 stays as sure", "Most of the evidence goes"),
-        "Most of the evidence goes",
+        ROUGH_PRICES,
+        "These simulated prices have moving volatility and a jump, as real ones do, but no news "
+        "effect. The jump happens to fall in the shaded news, and the paper's model is sure of an "
+        "effect. What if both models may have jumps and moving volatility?",
+        ("M2 stays as sure", "M2 keeps a small lead", "M1 takes the lead"),
+        "M1 takes the lead",
         "Move the slider, to allow jumps and moving volatility.",
-        "Under the paper's model, news is the only way to explain a rough spell, so M2 wins for "
-        "being less wrong. With the background, news must stand out from the day's other rough "
-        "spells. Probabilities compare the candidates with each other, never with the truth.",
-        lambda evidence: evidence["M2"] - evidence["M1"] < log(STRONG),
+        "Under the paper's model, news is the only way to explain the jump, so M2 wins for being "
+        "less wrong. With the background, a jump is just a jump, and the period's other trades "
+        "are ordinary. Probabilities compare the candidates with each other, never with the truth.",
+        _leads("M1"),
         Dial(
             "Jumps and moving volatility",
             {
                 "not allowed": {"market": {"jumps": False, "levels": 1, **_UNUSED}},
-                "allowed": {"market": {"jumps": True, "levels": 3, **_UNUSED}},
+                "allowed": {"market": {"jumps": True, "levels": 2, **_UNUSED}},
             },
         ),
     ),

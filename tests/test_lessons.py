@@ -7,7 +7,7 @@ from tickbayes.dashboard.answers import Answers
 from tickbayes.dashboard.lessons import LESSONS
 from tickbayes.dashboard.origin import from_recipe
 from tickbayes.filtering import compare
-from tickbayes.filtering.verdict import DECISIVE, STRONG
+from tickbayes.filtering.verdict import DECISIVE
 
 
 def run(key, stop=None):
@@ -49,9 +49,9 @@ def test_the_simplest_model_leads_when_nothing_is_going_on():
 
 def test_a_wider_prior_changes_the_leader_and_costs_tenfold():
     narrow, wide, wider = run("lindley"), run("lindley", "10 × σ₀"), run("lindley", "100 × σ₀")
-    assert log_factor(narrow, "M2") > 0 > log_factor(wide, "M2")
+    assert log_factor(narrow, "M2") > np.log(3) and log_factor(wider, "M2") < 0
     assert log_factor(wide, "M2") - log_factor(wider, "M2") == pytest.approx(np.log(10), abs=0.1)
-    assert is_done("lindley", wide) and not is_done("lindley", narrow)
+    assert is_done("lindley", wider) and not is_done("lindley", narrow)
 
 
 def test_a_coarse_grid_invents_a_side_effect():
@@ -64,7 +64,7 @@ def test_a_coarse_grid_invents_a_side_effect():
 
 def test_the_background_takes_away_a_false_alarm():
     papers, full = run("background"), run("background", "allowed")
-    assert log_factor(papers, "M2") > np.log(DECISIVE) and log_factor(full, "M2") < np.log(STRONG)
+    assert log_factor(papers, "M2") > np.log(DECISIVE) and log_factor(full, "M2") < -np.log(3)
     assert is_done("background", full) and not is_done("background", papers)
 
 
