@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from ..filtering import InputError
 from ..filtering.priors import Floats
 from .arrays import Indices
+from .formats.sheet import compute
 from .header import Head, columns_called, names_sizes
 from .numerals import decimal_mark, read_either, read_prices
 from .table import Column
 
 _FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_NEGATIVE = r"^\s*(?:\(([\d., ]+)\)|([\d.,]+)-)\s*$"  # As accounts write it: (1.5) or 1.5-.
 _LOOKS_NUMERIC = re.compile(r"[-+−$€£¥ ]*[.,]?\d[\d.,'’\s]*(e[+-]?\d+)?[$€£¥]?", re.IGNORECASE)
 
 
@@ -40,7 +42,9 @@ class OtherColumns:
         head, found = self.origins[0].head, []
         for at, name in enumerate(head.header):
             cells = [row[at].lower() for row in head.rows if at < len(row) and row[at]]
-            numbers = sum(cell in _FLAGS or bool(_LOOKS_NUMERIC.fullmatch(cell)) for cell in cells)
+            numbers = sum(
+                bool(c in _FLAGS or _LOOKS_NUMERIC.fullmatch(c.strip("()-"))) for c in cells
+            )
             is_free = at not in head.roles.values() and head.header.count(name) == 1
             if name and is_free and 2 * numbers > len(cells):
                 found.append(name)
@@ -83,6 +87,9 @@ def _load(head: Head, name: str, lines: NDArray[np.int64]) -> Column:
 
 
 def _numbers(column: Column, origin: Origin) -> Floats:
+    if column.is_text:
+        signed = compute.replace_substring_regex(column.cells, _NEGATIVE, r"-\1\2")
+        column = replace(column, cells=signed)
     mark = origin.mark or decimal_mark(column, origin.head.sheet.separator, None)
     numbers = read_either(column, mark)
     if column.is_text and np.isnan(numbers).any():

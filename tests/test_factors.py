@@ -70,7 +70,7 @@ def test_merged_prints_sum_their_sizes_and_keep_the_last_of_other_columns(make):
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        (column_of('"1,234"', "$5", "−2e1"), [1234, 5, -20]),
+        (column_of('"1,234"', "$5", "−2e1", "(1.5)", "2-"), [1234, 5, -20, -1.5, -2]),
         (column_of("1.234", "0,5", separator=";", price="100,25"), [1234, 0.5]),
         (column_of("0,25", "1,5", separator="\t", price="100"), [0.25, 1.5]),
         (column_of("Yes", "no", "1", "99-16"), [1, 0, 1, 99.5]),
