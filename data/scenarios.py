@@ -102,7 +102,7 @@ SCENARIOS: dict[str, Scenario] = {
         "Jumps (simulated)",
         "2,000 trades with constant volatility, and a jump at about one in 25. Moving volatility "
         "explains the large moves less well, as they come alone.",
-        _QUIET.replace(jump_chance=0.04, jump_ticks=8),
+        _QUIET.replace(jump_chance=0.04, jump_ticks=5),
         _PAPER.replace(candidates=[_CONSTANT, _JUMPS, _LEVELS]),
     ),
     "volatility": Scenario(
