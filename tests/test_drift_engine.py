@@ -212,7 +212,7 @@ def test_a_series_that_is_not_positive_gets_the_constant_law_or_a_refusal():
         (lambda t, x, z: (t, x[1:], z), {}, "one value for each"),
         (lambda t, x, z: (t, x, z * [1, 1, np.nan]), {}, "z3 is missing at 0"),
         (lambda *_: walks(0, covariates=13), {}, "8,192 sets, and the limit is 4,096"),
-        (lambda *same: same, {"sets": [["z4"]]}, "'z4', which is not among"),
+        (lambda *same: same, {"sets": [["z4"]]}, "'z4' is not among"),
         (lambda *same: same, {"sigma": 0}, "sigma: should be greater than 0"),
         (lambda *same: same, {"sigma": 1e-200}, "overflows"),
         (lambda *same: same, {"sigma": 1e-200, "prior_sd": 1, "prior_centre": "mle"}, "overflows"),

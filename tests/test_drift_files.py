@@ -41,6 +41,7 @@ SAVED = {
     "thousands": lambda f: f.to_csv(index=False, float_format="{:,.2f}".format),
     "named months": lambda f: f.to_csv(index=False, date_format="%b %d, %Y"),
     "compact dates": lambda f: f.to_csv(index=False, date_format="%Y%m%d"),
+    "day numbers": lambda f: f.assign(Date=(f["Date"] - pd.Timestamp("1899-12-30")).dt.days),
     "title and totals": lambda f: f"Prices 2020\n\n{f.to_csv(index=False)}Total,1,2,3\n",
     "two pieces": lambda f: f[:30].to_csv(index=False) + f[28:].to_csv(index=False),
     "percent": lambda f: f.assign(rate=f["rate"].map("{}%".format)).to_csv(index=False),
@@ -138,7 +139,7 @@ def test_every_output_keeps_a_name_as_text(tickbayes, prices):
     ("more", "message"),
     [
         ("--covariates z1", "z1 is named twice"),
-        ("--sets z1+z9", "'z9', which is not among"),
+        ("--sets z1+z9", "'z9' is not among"),
         ("--lag soon", "a lag is written as"),
         ("--prior-sd nan", "prior_sd: should be a finite number"),
         ("--figure f.doc", "must end in"),

@@ -18,7 +18,7 @@ from ...filtering.drift.observations import MOST_ROWS, time_text
 from ...filtering.priors import Floats
 from ..formats import parts_of
 from ..formats.sheet import Sheet, compute
-from ..header import Head, likeliest_head
+from ..header import Head, likeliest_head, words_of
 from ..layouts.plain import PLAIN
 from ..numerals import decimal_mark, read_numbers
 from ..questions import Option, Question
@@ -159,13 +159,14 @@ def _decimal_mark(columns: Sequence[Column], separator: str, source: Source) -> 
 
 
 def _numbers(column: Column, mark: str) -> Floats:
-    """NaN for a blank cell. A percentage keeps its figure."""
+    """NaN for a blank cell. A percentage keeps its figure, and (2) is −2."""
     numbers = read_numbers(column, mark)
     if (unread := np.isnan(numbers)).any() and column.is_text:
         rest = column.take(unread)
-        bare = replace(rest, cells=compute.replace_substring_regex(rest.cells, r"(\d)\s*%", r"\1"))
+        cells = compute.replace_substring_regex(rest.cells, r"(\d)\s*%", r"\1")
+        cells = compute.replace_substring_regex(cells, r"^\((.*\d)\)$", r"-\1")
         numbers = numbers.copy()
-        numbers[unread] = read_numbers(bare, mark)
+        numbers[unread] = read_numbers(replace(rest, cells=cells), mark)
         unread = np.isnan(numbers)
     if unread.any():
         rest = column.take(unread)
@@ -183,13 +184,20 @@ def _times(column: Column, head: Head, mark: str, source: Source) -> "pd.Index[A
             numbers = read_numbers(column, mark)
             if not np.isnan(numbers[0]):  # As 05.08.2013 would be.
                 column.require(~np.isnan(numbers), "is not a number, as the first time is")
-                return pd.Index(numbers)
+                if not _are_day_numbers(column.name, numbers):
+                    return pd.Index(numbers)
+                source = source.replace(time_unit="days")
         text = compute.replace_substring_regex(text, r"^(\d{4}-\d\d)$", r"\1-01")  # A month.
         column = replace(column, cells=text)
         with suppress(pa.ArrowInvalid):  # The usual dates, and by far the fastest.
             return pd.DatetimeIndex(text.cast(pa.date32()).cast(pa.timestamp("us")).to_numpy())
     stamps = read_times(Table(head, {"time": column}, Counter(), None), source, mark)
     return pd.DatetimeIndex(stamps.time.view("datetime64[ns]"))
+
+
+def _are_day_numbers(header: str, numbers: Floats) -> bool:
+    """Dates that a spreadsheet saved as days since 1900: those of 1954 to 2064."""
+    return "date" in words_of(header) and numbers.min() > 20_000 and numbers.max() < 60_000
 
 
 def _in_order(frame: pd.DataFrame, clock: Column) -> tuple[pd.DataFrame, list[str]]:

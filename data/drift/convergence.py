@@ -67,7 +67,7 @@ def converge(
         tables.append(pd.DataFrame({"n": count, "T": span, **columns}))
     return Study(
         f"Simulated: (1/nT) log Bayes factor as n and T grow (seed {seed})",
-        "z1 and z2 act, and z3 does not. rate is (1/nT) log Bayes factor against the true "
+        "z1 and z2 act, and z3 does not. Each figure is (1/nT) log Bayes factor against the true "
         "parameters. minus_delta is its limit, from the Kullback–Leibler rate alone: 0 for a set "
         "that holds the true one.",
         pd.concat(tables, ignore_index=True),

@@ -50,7 +50,8 @@ class Candidates:
 
 def list_candidates(covariates: Sequence[str], settings: DriftSettings) -> Candidates:
     """Smaller sets come first, unless the settings list their own."""
-    count, most = len(covariates), settings.most_covariates
+    playing = sorted({*range(len(covariates))} - {*_places(settings.left_out, covariates)})
+    count, most = len(playing), settings.most_covariates
     sizes = range(1 + (count if most is None else min(most, count)))
     total = len(settings.sets) or sum(comb(count, size) for size in sizes)
     if total > MOST_SETS:
@@ -60,13 +61,13 @@ def list_candidates(covariates: Sequence[str], settings: DriftSettings) -> Candi
         )
     if settings.sets:
         listed = dict.fromkeys(_places(names, covariates) for names in settings.sets)
-        subsets = [places for places in listed if len(places) in sizes]
+        subsets = [places for places in listed if len(places) in sizes and {*places} <= {*playing}]
         if not subsets:
-            raise InputError(f"every listed set has more covariates than the limit of {most}")
+            raise InputError("every listed set is too large, or has a covariate that is left out")
     else:
-        subsets = [places for size in sizes for places in combinations(range(count), size)]
+        subsets = [places for size in sizes for places in combinations(playing, size)]
     forms = tuple(dict.fromkeys(settings.forms))
-    members = np.zeros((len(subsets), count), bool)
+    members = np.zeros((len(subsets), len(covariates)), bool)
     for row, places in zip(members, subsets, strict=True):
         row[list(places)] = True
     members = np.tile(members, (len(forms), 1))
@@ -85,7 +86,7 @@ def _places(names: Sequence[str], covariates: Sequence[str]) -> tuple[int, ...]:
     for name in names:
         if name not in covariates:
             known = ", ".join(covariates)
-            raise InputError(f"a set has {name!r:.60}, which is not among the covariates: {known}")
+            raise InputError(f"{name!r:.60} is not among the covariates: {known}")
     return tuple(sorted({covariates.index(name) for name in names}))
 
 

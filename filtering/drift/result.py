@@ -121,8 +121,8 @@ class DriftResult:
         lone = [name for name, fit in self.fits.items() if len(fit.diffusions) == 1]
         if lone and self.settings.fits_diffusion and self.settings.diffusion is None:
             notes.append(
-                "Only the constant diffusion is tried where a series is not always positive, as "
-                f"CKLS and its kin need: {', '.join(lone)}."
+                f"{', '.join(lone)} {'are' if lone[1:] else 'is'} not always positive, as CKLS and "
+                "its kin need, so only the constant diffusion is tried there."
             )
         notes += [
             f"The log evidence of {name} is approximate: its error may reach {error:.2g}."

@@ -29,6 +29,7 @@ class DriftSettings(Schema):
 
     forms: Annotated[tuple[Form, ...], Field(min_length=1)] = ("affine",)
     sets: tuple[tuple[str, ...], ...] = ()  # None given: every subset.
+    left_out: tuple[str, ...] = ()  # Covariates that no set has.
     most_covariates: Annotated[int, Field(ge=0)] | None = None  # In one set.
 
     @model_validator(mode="after")
