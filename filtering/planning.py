@@ -27,9 +27,9 @@ from .trades import Trades
 
 MAX_MOVE = 50_000  # In ticks, from one trade to the next.
 _FEWEST_NODES, _MOST_FIRST_NODES = 3, 9  # Per tick. A run refines it if its error calls for that.
-# A ladder of levels makes lanes dear and a second pass dearer. So its grid stays coarse, and one
-# pack corrects it on a lattice this many times finer, which is nearly always fine enough.
-_LADDER_REFINEMENT = 5
+# Hidden levels or many factors make lanes dear and a second pass dearer. So the grid stays coarse,
+# and one pack corrects it on a lattice this many times finer, which is nearly always fine enough.
+_LADDER_REFINEMENT, _FACTORS_REFINEMENT = 5, 3
 _TOLERANCE, _LADDER_TOLERANCE = 0.02, 0.025
 _RARE = 0.25
 _TRIMMED = 0.03  # The log likelihood that trimming may lose.
@@ -74,10 +74,8 @@ def make_plan(
         priors, more = with_part_priors(trades, survey.lattice, settings.market, priors)
         choices += more
 
-    has_states = is_integrated or survey.background.states > 1
-    is_ladder = has_states and settings.grid.evidence == "integral"
-    coarse = survey.lattice.nodes_per_tick
-    nodes = settings.grid.nodes_per_tick or coarse * (_LADDER_REFINEMENT if is_ladder else 1)
+    coarse, refinement = survey.lattice.nodes_per_tick, _refinement(survey, settings)
+    nodes = settings.grid.nodes_per_tick or coarse * refinement
     if settings.grid.nodes_per_tick is None:
         reason = "from the size of the moves, and raised if the error calls for it"
         choices.append(Choice("grid.nodes_per_tick", nodes, reason))
@@ -89,8 +87,8 @@ def make_plan(
         priors=priors,
         rare=tuple(factor for factor in EFFECT_NAMES if trades.factors[factor].mean() < _RARE),
         commonest=max(EFFECT_NAMES, key=lambda factor: trades.factors[factor].mean()),
-        grid_nodes=min(nodes, coarse) if is_ladder else nodes,
-        tolerance=_LADDER_TOLERANCE if is_ladder else _TOLERANCE,
+        grid_nodes=min(nodes, coarse) if refinement > 1 else nodes,
+        tolerance=_LADDER_TOLERANCE if refinement > 1 else _TOLERANCE,
         last_trade=len(trades) - 1,
         choices=tuple(choices),
     )
@@ -102,6 +100,15 @@ def make_plan(
         return plan
     depth = _enough_depth(plan, trades, survey, stopped)
     return replace(plan, lattice=replace(plan.lattice, depth=depth))
+
+
+def _refinement(survey: Survey, settings: ModelSettings) -> int:
+    if settings.grid.evidence == "sum":
+        return 1
+    if settings.integrates_background or survey.background.states > 1:
+        return _LADDER_REFINEMENT
+    is_sampled = any(set(each.factors) - EFFECT_NAMES.keys() for each in settings.candidates)
+    return _FACTORS_REFINEMENT if is_sampled else 1
 
 
 def _with_usual_priors(
@@ -159,6 +166,8 @@ def _enough_depth(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[
     coarse = replace(plan.lattice, nodes_per_tick=survey.lattice.nodes_per_tick)
     sigma0 = realised_volatility(trades, coarse) if plan.parts else survey.sigma0
     likely = {"sigma0": sigma0, "rho": survey.rho, "mu": 0.0}
+    if plan.parts and plan.parts.levels > 1:  # Where depth matters, the levels will lie far apart.
+        likely["level_ratio"] = np.inf
     table = lane_table(
         plan, {k: min(max(v, plan.prior(k).low), plan.prior(k).high) for k, v in likely.items()}
     )

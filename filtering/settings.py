@@ -102,9 +102,6 @@ class Priors(Schema):
         """A factor's prior that is None or "auto" is left to the plan."""
         if not isinstance(given, dict):
             return given
-        for key in given.keys() - cls.model_fields.keys():
-            if near := get_close_matches(str(key).lower(), cls.model_fields, n=1, cutoff=0.85):
-                raise ValueError(f"unknown key {key!r}; did you mean {near[0]!r}?")
         return {k: v for k, v in given.items() if k in cls.model_fields or v not in (None, "auto")}
 
     @field_validator("mu", "news", "side", mode="before")
@@ -238,6 +235,15 @@ class ModelSettings(Schema):
         if (count := len({f for each in candidates for f in each.factors})) > MOST_FACTORS:
             raise ValueError(f"together they may have {MOST_FACTORS} factors, not {count}")
         return candidates
+
+    @model_validator(mode="after")
+    def _check_prior_names(self) -> Self:
+        """Only the trades can tell whether other names are factors."""
+        used = {factor for candidate in self.candidates for factor in candidate.factors}
+        for key in self.priors.effects.keys() - used - EFFECT_NAMES.keys():
+            if near := get_close_matches(key.lower(), Priors.model_fields, n=1, cutoff=0.85):
+                raise ValueError(f"priors: unknown key {key!r}; did you mean {near[0]!r}?")
+        return self
 
     @property
     def factors(self) -> tuple[Factor, ...]:
