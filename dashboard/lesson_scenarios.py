@@ -13,7 +13,7 @@ from ..filtering import PAPER_CANDIDATES, Trades
 
 _NOTE, _PAPER = SCENARIOS["figure-4.1"].simulation, SCENARIOS["figure-4.1"].settings
 _M1, _M2, _M3, _ = PAPER_CANDIDATES
-_GAP_TICKS = 32  # A multiple of the clustering's period, which it then leaves alone.
+_GAP_TICKS = 24  # A multiple of the clustering's period, which it then leaves alone.
 
 
 def _matched_halves(simulation: Simulation) -> Tape:
@@ -69,6 +69,11 @@ ROUGH_PRICES = Scenario(
     f"500 trades from M1 with moving volatility, and a jump of {_GAP_TICKS} ticks put in the news.",
     _NOTE.replace(model="M1", trades=500, news_start=301, news_trades=60, levels=2, **_MOVING),
     # The background is off. Once on, it has its true sizes, which saves the time to fit them.
-    _PAPER.replace(candidates=[_M1, _M2], market=_MOVING | _JUMPING),
+    # So has the noise, since without jumps the filter needs a wide and costly lattice.
+    _PAPER.replace(
+        candidates=[_M1, _M2],
+        market=_MOVING | _JUMPING,
+        priors={"rho": {"low": _NOTE.rho, "high": _NOTE.rho}},
+    ),
     _with_a_gap_in_news,
 )
