@@ -20,6 +20,7 @@ class Speed(NamedTuple):
 SPEEDS = [Speed(rate) for rate in (2, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000)] + [
     Speed(rate, True) for rate in (1, 10, 60, 600, 3600, 36_000)
 ]
+_SHORT_SECONDS = 3
 _USUAL_SECONDS = 40  # A whole replay starts at a speed that takes at most this long.
 
 
@@ -30,11 +31,22 @@ class Playhead(param.Parameterized):
 
     def __init__(self, seconds: Floats) -> None:
         super().__init__()
+        self._ready = 0
         self.restart(seconds)
 
     @property
     def length(self) -> int:
         return len(self.seconds)
+
+    @property
+    def is_running_short(self) -> bool:
+        """Whether it will soon have to wait, unless more trades become ready."""
+        if not self.playing or self._ready >= self.length:
+            return False
+        ahead = self._ready - self.position
+        if self.speed.real_time and ahead > 0:
+            ahead = self.seconds[self._ready - 1] - self.seconds[self.position - 1]
+        return bool(ahead < _SHORT_SECONDS * self.speed.rate)
 
     def restart(self, seconds: Floats) -> None:
         """Play other trades, which fall at these seconds of trading."""
@@ -62,7 +74,7 @@ class Playhead(param.Parameterized):
 
     def advance(self, elapsed: float, ready: int, pause_at: int | None = None) -> None:
         """Move on by so many seconds of the viewer's time, but not past the `ready` trades."""
-        ready = min(ready, pause_at or ready)
+        self._ready, ready = ready, min(ready, pause_at or ready)
         if self.playing and self.position < ready:
             self._owed += elapsed * self.speed.rate
             here = self.position

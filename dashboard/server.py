@@ -35,6 +35,7 @@ from .views.frames import FrameLoop
 _LOOPBACK = ("127.0.0.1", "localhost")
 # A class's pages are built one by one, so the first may wait long for its browser to connect.
 _JOINING_MS, _RECONNECTING_MS, _SWEEP_MS = 120_000, 15_000, 3000
+_SWITCH_SECONDS = 0.001  # A thread may wait so long for its turn, after each write or array step.
 _TRIM_MS = 10_000
 _NEW_OBJECTS = 50_000  # Between collections of garbage, which stall every tab. The default is 700.
 
@@ -97,6 +98,7 @@ def serve(
     bokeh_settings.perform_error_diagnostics = False  # Its hints are slow to make.
     gc.freeze()  # The libraries' objects need not be searched again.
     gc.set_threshold(_NEW_OBJECTS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     server.start()
     server.io_loop.add_callback(loop.run)
     for chore, period in ((lambda: _expire_closed(joined), _SWEEP_MS), (_trim_memory, _TRIM_MS)):

@@ -84,6 +84,17 @@ def test_play_waits_for_the_filter_and_does_not_rush_after(playhead):
     assert playhead.position == 25
 
 
+@pytest.mark.parametrize("speed", [Speed(10), Speed(60, real_time=True)])
+def test_it_runs_short_when_the_filter_is_barely_ahead(playhead, speed):
+    playhead.speed = speed
+    for ready, is_short in ((0, True), (15, True), (40, False)):
+        playhead.advance(0, ready)
+        assert playhead.is_running_short == is_short
+    playhead.seek(99)
+    playhead.advance(0, 100)
+    assert not playhead.is_running_short
+
+
 def test_play_stops_at_the_end_and_starts_over(playhead):
     playhead.advance(1000, 100)
     assert (playhead.position, playhead.playing) == (100, False)

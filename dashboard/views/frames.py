@@ -16,7 +16,8 @@ from .wire import Wire
 _FRAME_SECONDS = 0.08
 _AWAKE_SECONDS = 2.0  # After a tab's last input or change, it is drawn in every round for so long.
 _IDLE_TABS, _IDLE_ROUNDS = 2, 6  # A round draws so many others, or enough to see all in so many.
-_LATE_SECONDS, _MOST_ROUNDS_WAITED = 0.1, 3
+_LATE_SECONDS = 0.1
+_LONGEST_TURN = 1.5  # Seconds. The next page is built after so long, however busy the server is.
 _log = logging.getLogger(__name__)
 
 
@@ -48,6 +49,10 @@ class Frames:
     @property
     def is_awake(self) -> bool:
         return bool(self._playhead.playing) or monotonic() - self._stirred_at < _AWAKE_SECONDS
+
+    @property
+    def is_running_short(self) -> bool:
+        return self._ticked_at is not None and self._playhead.is_running_short
 
     def step(self, draws: bool) -> None:
         # A closed tab's session lingers for half a minute, but its connection goes at once.
@@ -103,17 +108,20 @@ class FrameLoop:
             self._round()
 
     async def run(self) -> None:
-        waited = 0
+        waiting_since = monotonic()
         while True:
             await asyncio.sleep(self._due - monotonic())
             if monotonic() < self._due:  # `catch_up` came first.
                 continue
-            # A late round means that the last one in is still being served.
-            is_calm, waited = not self._is_late, waited + 1
+            # A late round means that the last one in is still being served. And a build holds
+            # the interpreter's lock, which a filter that is barely ahead of its viewers needs.
+            is_busy = self._is_late
             self._round()
-            if self._door and (is_calm or waited >= _MOST_ROUNDS_WAITED):
-                self._door.popleft().set()
-                waited = 0
+            is_busy = is_busy or any(tab.is_running_short for tab in self._tabs)
+            if not (self._door and is_busy and monotonic() - waiting_since < _LONGEST_TURN):
+                waiting_since = monotonic()
+                if self._door:
+                    self._door.popleft().set()
 
     @property
     def _is_late(self) -> bool:
