@@ -32,3 +32,8 @@ $(BIN)/pip:
 .venv/installed-test .venv/installed-lint: .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[$*]'
 	@touch $@ .venv/installed
+
+# Both at once, for CI. Python compiles the modules that are used, which are few of those installed.
+.venv/installed-checks: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[test,lint]' --no-compile
+	@touch $@ .venv/installed .venv/installed-test .venv/installed-lint

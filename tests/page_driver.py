@@ -31,6 +31,7 @@ expect.set_options(timeout=PATIENCE)
 
 @pytest.fixture(scope="module")
 def browser():
+    """Not for the session, as its event loop would stop other tests from running their own."""
     with sync_playwright() as playwright:
         names = (
             "chromium",
@@ -63,7 +64,7 @@ class Archive(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def archive():
     """Stands in for Binance's, so that no page under test can reach the real one."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Archive) as server:
@@ -75,8 +76,8 @@ def archive():
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def url(browser, archive, tmp_path_factory):
+@pytest.fixture(scope="session")
+def url(archive, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trades")
     (folder / "short.csv").write_bytes(SHORT)
     command = [*SERVE, "--port", "0", "--no-browser", "--data", folder]

@@ -2,7 +2,7 @@
 
 import re
 
-from page_driver import DRAWN, MARKUP, SHORT, archive, browser, new_tab, tab, url  # noqa: F401
+from page_driver import DRAWN, MARKUP, SHORT
 from playwright.sync_api import expect
 
 

@@ -4,7 +4,7 @@ import sys
 
 import curves_page
 import pytest
-from page_driver import browser, new_tab, serving  # noqa: F401
+from page_driver import serving
 from playwright.sync_api import expect
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from made_up_days import DAYS, csv, prints
-from page_driver import MARKUP, archive, browser, new_tab, tab, url  # noqa: F401
+from page_driver import MARKUP
 from playwright.sync_api import expect
 
 

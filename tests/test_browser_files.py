@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from made_up_days import DAYS, csv, prints, quotes_below
-from page_driver import MARKUP, archive, browser, new_tab, tab, url  # noqa: F401
+from page_driver import MARKUP
 from playwright.sync_api import expect
 from test_fetch import SPOT, zipped
 
@@ -102,6 +102,7 @@ def test_a_fetch_shows_progress_and_can_be_cancelled(tab, archive):
     tab.says("Fetched 0.1 of 0.2 MB")
     tab.stop_at(7)  # The page answers while the download hangs.
     tab.press("Cancel the download")
+    expect(tab.button("Fetch")).to_be_visible()
     expect(tab.button("Fetch")).to_be_enabled()
     archive.go_on.set()
     expect(tab.title).to_have_text("Figure 4.1 (simulated)")

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from page_driver import MARKUP, SERVE, SHORT, archive, browser, new_tab, tab, url  # noqa: F401
+from page_driver import MARKUP, SERVE, SHORT
 from playwright.sync_api import expect
 
 

@@ -2,7 +2,6 @@
 
 import re
 
-from page_driver import archive, browser, new_tab, tab, url  # noqa: F401
 from playwright.sync_api import expect
 
 AXIS_LOOK = """() => {

@@ -60,7 +60,8 @@ class FetchForm:
         ]
 
     def _show_running(self, running: bool) -> None:
-        self._go.disabled = self._cancel.visible = running
+        # Not `disabled`: a slow browser may send back the first of two quick changes to that.
+        self._go.visible, self._cancel.visible = not running, running
         self._bar.param.update(visible=running, variant="indeterminate")
 
     def _start(self) -> None:
