@@ -65,9 +65,9 @@ def test_idle_tabs_take_turns_and_wake_on_input(loop, after):
     assert len(playing.drawn) == 6
     assert [len(tab.drawn) for tab in idle] == [1] * 18
     idle[-1].document.title = "Changed"
-    for _ in range(3):
-        after(0.25)
-    assert [len(tab.drawn) for tab in idle[-2:]] == [1, 4]
+    for _ in range(2):
+        after(0.22)
+    assert [len(tab.drawn) for tab in idle[-2:]] == [1, 3]
 
 
 def test_a_closed_or_failing_tab_does_not_stop_the_rest(loop, after, caplog):

@@ -14,7 +14,7 @@ from ..playhead import Playhead
 from .wire import Wire
 
 _FRAME_SECONDS = 0.08
-_AWAKE_SECONDS = 2.0  # After a tab's last input or change, it is drawn in every round for so long.
+_AWAKE_SECONDS = 0.5  # After a tab's last input or change, it is drawn in every round for so long.
 _IDLE_TABS, _IDLE_ROUNDS = 2, 6  # A round draws so many others, or enough to see all in so many.
 _LATE_SECONDS = 0.1
 _LONGEST_TURN = 1.5  # Seconds. The next page is built after so long, however busy the server is.
@@ -61,17 +61,18 @@ class Frames:
             return
         now, before = monotonic(), self._playhead.position
         elapsed, self._ticked_at = now - (self._ticked_at or now), now
+        if not draws:  # It is paused.
+            return
+        self.drawn_at = now
         # This sends all changes as one patch, and at once. Bokeh's own callbacks send each in
         # three turns of the event loop, and another tab's page may be built between any two.
         with set_curdoc(self.document), pn.io.unlocked():
             self._tick(elapsed)
-            if draws and self._wire.is_ready:
+            if self._wire.is_ready:
                 for refresh in self._views:
                     refresh()
             if self._wire.flush() or self._playhead.position != before:
                 self._stir()
-        if draws:
-            self.drawn_at = now
 
     def leave(self) -> None:
         self._ticked_at = None
