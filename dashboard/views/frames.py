@@ -17,7 +17,7 @@ _FRAME_SECONDS = 0.08
 _AWAKE_SECONDS = 0.5  # After a tab's last input or change, it is drawn in every round for so long.
 _IDLE_TABS, _IDLE_ROUNDS = 2, 6  # A round draws so many others, or enough to see all in so many.
 _LATE_SECONDS = 0.1
-_LONGEST_TURN = 1.5  # Seconds. The next page is built after so long, however busy the server is.
+_MOST_ROUNDS_WAITED = 12  # By the next page, however busy the server is.
 _log = logging.getLogger(__name__)
 
 
@@ -109,7 +109,7 @@ class FrameLoop:
             self._round()
 
     async def run(self) -> None:
-        waiting_since = monotonic()
+        waited = 0
         while True:
             await asyncio.sleep(self._due - monotonic())
             if monotonic() < self._due:  # `catch_up` came first.
@@ -119,10 +119,10 @@ class FrameLoop:
             is_busy = self._is_late
             self._round()
             is_busy = is_busy or any(tab.is_running_short for tab in self._tabs)
-            if not (self._door and is_busy and monotonic() - waiting_since < _LONGEST_TURN):
-                waiting_since = monotonic()
-                if self._door:
-                    self._door.popleft().set()
+            waited = waited + 1 if self._door else 0
+            if self._door and (not is_busy or waited >= _MOST_ROUNDS_WAITED):
+                self._door.popleft().set()
+                waited = 0
 
     @property
     def _is_late(self) -> bool:
