@@ -13,7 +13,7 @@ from .jobs import JobStore
 from .loader import Loader
 from .origin import FIRST_SCENARIO, load, scenario_tape
 from .replay import Replay
-from .views.candidates_form import candidates_form
+from .views.candidates_form import CandidatesForm
 from .views.cleaning_form import cleaning_form
 from .views.explain import add_explanations
 from .views.frames import FrameLoop, Frames
@@ -50,7 +50,7 @@ def build_page(store: JobStore, loop: FrameLoop, data: Path | None) -> pmui.Page
     sections = {
         "Mark news": lambda: NewsForm(loader, plots, folder).layout,
         "Priors": lambda: PriorForm(replay).layout,
-        "Candidates": lambda: candidates_form(replay),
+        "Candidates": lambda: CandidatesForm(loader).layout,
         "Grid": lambda: grid_form(replay),
         "Market and settings": lambda: market_form(loader),
     }

@@ -16,7 +16,8 @@ from ..data.tape import flagged_periods
 from ..filtering import InputError, Result
 from ..filtering.priors import Floats
 from ..filtering.verdict import DECISIVE, STRONG
-from .palette import curve_style, shade
+from .leaders import Slot, still_slots
+from .palette import CurveStyle, curve_style, shade
 from .thinning import bucket_edges, thin
 
 _MOST_LABELS, _LABEL_LENGTH = 60, 45
@@ -68,10 +69,12 @@ def draw_plots(tape: Tape | None, result: Result) -> Figure:
 
 
 def _draw_probabilities(figure: Figure, axes: Axes, tape: Tape, result: Result) -> None:
-    for index, chances in enumerate(result.probability.to_numpy().T):
-        _draw_curve(axes, index, chances, result)
+    probability, slots = result.probability.to_numpy(), _slots(result)
+    drawn = np.column_stack([probability[:, slot.members].sum(axis=1) for slot in slots])
+    for slot, chances in zip(slots, drawn.T, strict=True):
+        _draw_curve(axes, slot, chances, result)
     _shade_news(axes, tape.periods)
-    _label_news(axes, tape.periods, result.probability.to_numpy())
+    _label_news(axes, tape.periods, drawn)
     axes.set(ylabel="Posterior probability", ylim=(-0.02, 1.02))
     axes.set(xlim=(1, max(2, len(result.trades))))
     axes.set_title(plain_text(tape.title), loc="left")
@@ -91,8 +94,9 @@ def _draw_prices(axes: Axes, result: Result) -> None:
 
 def _draw_factors(axes: Axes, result: Result) -> None:
     evidence = result.curves.log_evidence
-    for index in range(1, len(result.candidates)):
-        _draw_curve(axes, index, evidence[:, index] - evidence[:, 0], result)
+    for slot in _slots(result):
+        if len(slot.members) == 1 and (k := slot.members[0]):
+            _draw_curve(axes, slot, evidence[:, k] - evidence[:, 0], result)
     bars = {sign * np.log(bar): f"{'1/' * (sign < 0)}{bar}" for bar in _BARS for sign in (1, -1)}
     for height in bars:
         axes.axhline(height, color="gray", linewidth=0.6, linestyle=":")
@@ -105,13 +109,22 @@ def _draw_factors(axes: Axes, result: Result) -> None:
     axes.set_yticks([], minor=True)
 
 
-def _draw_curve(axes: Axes, index: int, values: Floats, result: Result) -> None:
-    label = plain_text(result.candidates[index].label)
-    axes.plot(*_thinned(values), label=label, **line_style(index))
+def _slots(result: Result) -> list[Slot]:
+    last = result.curves.take(-1).probability(result.candidates)
+    return still_slots([candidate.name for candidate in result.candidates], last)
+
+
+def _draw_curve(axes: Axes, slot: Slot, values: Floats, result: Result) -> None:
+    label = slot.label if slot.members[1:] else result.candidates[slot.members[0]].label
+    axes.plot(*_thinned(values), label=plain_text(_shortened(label)), **_stroke(slot.style))
 
 
 def line_style(index: int) -> dict[str, Any]:
-    color, width, dash = curve_style(index)
+    return _stroke(curve_style(index))
+
+
+def _stroke(style: CurveStyle) -> dict[str, Any]:
+    color, width, dash = style
     return {
         "color": color,
         "linewidth": width * _POINTS_PER_PIXEL,

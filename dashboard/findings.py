@@ -35,7 +35,7 @@ class Findings:
     @property
     def placebo(self) -> str:
         """Blank if no news is marked, or no candidate has a news effect."""
-        tests_news = any("news" in candidate.factors for candidate in self.result.candidates)
+        tests_news = any(candidate.tests_news for candidate in self.result.candidates)
         try:
             return placebo_sentence(self.releases) if self.tape.periods and tests_news else ""
         except InputError as error:

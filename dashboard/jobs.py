@@ -47,10 +47,9 @@ class Job:
 
     def serves(self, trades: Trades, settings: ModelSettings) -> bool:
         """Whether its curves answer these settings. Weights and extra candidates play no part."""
-        own = {(candidate.name, candidate.factors) for candidate in self.settings.candidates}
-        return self.key[0] == job_key(trades, settings)[0] and all(
-            (candidate.name, candidate.factors) in own for candidate in settings.candidates
-        )
+        own = set(self.key[1])
+        problem, models = job_key(trades, settings)
+        return problem == self.key[0] and own.issuperset(models)
 
     def step(self) -> bool:
         """Do one block. Returns whether there is more to do."""
@@ -76,9 +75,15 @@ class Job:
         return not self.finished
 
 
-def job_key(trades: Trades, settings: ModelSettings) -> tuple[Hashable, Hashable]:
-    models = tuple((candidate.name, candidate.factors) for candidate in settings.candidates)
-    return (trades, settings.market, settings.grid, settings.priors), models
+def job_key(trades: Trades, settings: ModelSettings) -> tuple[Hashable, tuple[Hashable, ...]]:
+    models = tuple((each.name, each.factors, each.own_parts) for each in settings.candidates)
+    return (
+        trades,
+        settings.market,
+        settings.grid,
+        settings.priors,
+        settings.integrates_background,
+    ), models
 
 
 class JobStore:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..filtering import PAPER_CANDIDATES
 from ..filtering.priors import Floats
 from .palette import POOLED_STYLE, CurveStyle, curve_style
 
 POOL = 7  # The slot after the leaders'.
 STYLES = (*map(curve_style, range(POOL)), POOLED_STYLE)
+PAPER_NAMES = tuple(candidate.name for candidate in PAPER_CANDIDATES)
 _MARGIN, _LEAST_CHANCE, _SECONDS_APART = 2.0, 0.001, 1.0
 
 
@@ -85,3 +87,14 @@ class Leaders:
         own = self._usual.index(name) if name in self._usual else slot
         held[slot], held[own] = held[own], name
         self.held = tuple(held)
+
+
+def still_slots(names: Sequence[str], chances: Floats | None = None) -> list[Slot]:
+    """For a picture of candidates that does not move. A few keep their looks whoever leads."""
+    leaders = Leaders(PAPER_NAMES)
+    leaders.follow(names, chances if len(names) > POOL else None)
+    return leaders.slots(names)
+
+
+def styles_of(names: Sequence[str], chances: Floats | None = None) -> dict[str, CurveStyle]:
+    return {names[k]: slot.style for slot in still_slots(names, chances) for k in slot.members}

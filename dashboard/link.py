@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from ..data import Settings, Simulation, TradeFile
 from ..data.salvage import salvage
 from ..data.settings import check_version
-from ..filtering import InputError
+from ..filtering import Effect, InputError
 from .folder import Folder
 from .loader import load_fitting
 from .origin import FIRST_SCENARIO, Files, Loaded, from_recipe, load
@@ -186,7 +186,7 @@ def _fields(query: str) -> tuple[dict[str, Any], list[str]]:
     fields: dict[str, Any] = {}
     problems = []
     for key, text in parse_qsl(query, keep_blank_values=True):
-        *tables, last = key.split(".", _DEEPEST - 1)
+        *tables, last = _path(key)
         if key in _FOREIGN or key.startswith("utm_"):
             continue
         inner: Any = fields
@@ -197,6 +197,15 @@ def _fields(query: str) -> tuple[dict[str, Any], list[str]]:
         else:
             problems.append(f"{key:.60}: is given twice")
     return fields, problems
+
+
+def _path(key: str) -> list[str]:
+    """A factor's name may have dots of its own."""
+    first, _, rest = key.partition(".")
+    name, _, field = rest.rpartition(".")
+    if first == "priors" and name and field in Effect.model_fields:
+        return [first, name, field]
+    return key.split(".", _DEEPEST - 1)
 
 
 def _read(text: str) -> Any:

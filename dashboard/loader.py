@@ -81,12 +81,11 @@ class Loader:
 
     async def apply(self, saved: Settings) -> str:
         """Use a file's settings, which may be another day's. Says what did not fit."""
-        saved, foreign = _drawable(saved, self.replay.settings)
 
         def work(now: Loaded) -> tuple[Loaded, str]:
             loaded, said = _with_saved(now, _plain(saved))
             loaded, lacking = _with_candidates(loaded, saved)
-            left_out = [f"Left out its {problem}." for problem in foreign + lacking]
+            left_out = [f"Left out its {problem}." for problem in lacking]
             return loaded, " ".join([said, *left_out])
 
         return await self._revise(work, whole=True)
@@ -113,14 +112,13 @@ class Loader:
 
 def load_fitting(origin: Origin, settings: Settings, usual: Settings) -> tuple[Loaded, list[str]]:
     """The `usual` settings stand in for those that do not fit. Says which those were."""
-    settings, problems = _drawable(settings, usual)
     if not isinstance(origin, Files):
         settings = settings.replace(source=usual.source, cleaning=usual.cleaning)
     with suppress(InputError):
-        return load(origin, settings), problems
+        return load(origin, settings), []
     loaded, misfits = _with_fitting_parts(origin, _plain(settings), usual)
     loaded, lacking = _with_candidates(loaded, settings)
-    return loaded, problems + misfits + lacking
+    return loaded, misfits + lacking
 
 
 def _with_fitting_parts(
@@ -155,14 +153,6 @@ def _with_candidates(plain: Loaded, wanted: Settings) -> tuple[Loaded, list[str]
         return load(plain.origin, settings, plain), []
     except InputError as error:
         return plain, [f"candidates: {error}"]
-
-
-def _drawable(settings: Settings, usual: Settings) -> tuple[Settings, list[str]]:
-    drawn = {(candidate.name, candidate.factors) for candidate in PAPER_CANDIDATES}
-    if all((c.name, c.factors) in drawn for c in settings.candidates):
-        return settings, []
-    problem = "candidates: the page compares M1 to M4 only; use tickbayes run for others"
-    return settings.replace(candidates=usual.candidates), [problem]
 
 
 def _with_fitting_news(now: Loaded, settings: Settings) -> tuple[Loaded, str]:

@@ -8,16 +8,16 @@ from collections.abc import Callable
 import numpy as np
 from cachetools import LRUCache, cached
 
-from ..data import News, Settings, Simulation, Tape, mark_news, simulate
-from ..filtering import InputError, Result, Trades, make_plan
+from ..data import Settings, Simulation, Tape, mark_news, simulate, with_factors
+from ..filtering import Candidate, InputError, Result, Trades, make_plan
 from ..filtering.priors import Floats
 from .answers import Answers
 from .jobs import Job, JobStore
-from .origin import Loaded, drawer_of
+from .origin import Loaded, drawer_of, tape_settings
 
 SEEDS = 100
 MOST_TRADES = 30_000  # Each seed is drawn between two frames, so it must be quick.
-_POINTS = 200
+_POINTS, _MOST_CANDIDATES = 200, 16
 _KEPT_TRADES = 1_000_000
 _VISIBLE = 0.03  # An error in a probability that would show in the fan.
 
@@ -35,6 +35,10 @@ class Repeats:
             )
         if count > MOST_TRADES:
             raise InputError(f"at most {MOST_TRADES:,} trades can be repeated, not {count:,}")
+        if (candidates := len(loaded.settings.candidates)) > _MOST_CANDIDATES:
+            raise InputError(
+                f"at most {_MOST_CANDIDATES} candidates can be repeated, not {candidates}"
+            )
         self._store, self._truth, self._draw = store, truth, drawer_of(loaded)
         self._job: Job | None = None
         self.settings, self.seeds, self.is_running = loaded.settings, seeds, True
@@ -61,9 +65,8 @@ class Repeats:
         self.is_running = self.is_running and done < self.seeds
         if self.is_running and self._job is None:
             simulation = self._truth.replace(seed=self._truth.seed + 1 + done)
-            marks = self.settings.news, self.settings.market.break_minutes
             try:
-                trades = _drawn(self._draw, simulation, *marks)
+                trades = _drawn(self._draw, simulation, _of_tape(self.settings))
                 self._job = self._store.subscribe(trades, self._quick)
             except InputError as error:
                 self.failures.append(str(error))
@@ -97,15 +100,24 @@ class Repeats:
 def _unrefined(loaded: Loaded) -> Settings:
     """Refining the lattice is most of a run's work, and is for factors too large to show here."""
     settings = loaded.settings
-    if not settings.market.is_papers:  # Planning would fit the background, which is slow.
+    if settings.integrates_background or not settings.market.is_papers:  # Planning would be slow.
         return settings
     nodes = make_plan(loaded.tape.trades, settings).lattice.nodes_per_tick
     return settings.replace(grid={"nodes_per_tick": nodes})
 
 
+def _of_tape(settings: Settings) -> Settings:
+    """Just what a tape depends on, so that other priors find the same one."""
+    factors = Candidate(name="all", factors=settings.factors)
+    return Settings(
+        **tape_settings(settings), factor_rules=settings.factor_rules, candidates=(factors,)
+    )
+
+
 @cached(LRUCache(_KEPT_TRADES, getsizeof=lambda trades: len(trades) + 1000))
 def _drawn(
-    draw: Callable[[Simulation], Tape], simulation: Simulation, news: News, break_minutes: float
+    draw: Callable[[Simulation], Tape], simulation: Simulation, settings: Settings
 ) -> Trades:
     """The same object for all tabs, so that a class shares the jobs."""
-    return mark_news(draw(simulation), news, break_minutes).trades
+    tape = mark_news(draw(simulation), settings.news, settings.market.break_minutes)
+    return with_factors(tape, settings).trades

@@ -7,13 +7,13 @@ import numpy as np
 import param
 
 from ..data import Settings, Source, Tape
-from ..filtering import PAPER_CANDIDATES, Plan
+from ..filtering import Plan
 from ..filtering.packs import needs_compiling
 from ..filtering.priors import Floats
 from ..filtering.verdict import untestable
 from .answers import Answers
 from .jobs import Job, JobStore
-from .leaders import Leaders
+from .leaders import PAPER_NAMES, Leaders
 from .origin import Loaded, load
 from .playhead import Playhead
 
@@ -36,7 +36,7 @@ class Replay(param.Parameterized):
         super().__init__()
         self._store, self._job = store, None
         self.playhead = Playhead(loaded.timeline.seconds)
-        self.leaders = Leaders([candidate.name for candidate in PAPER_CANDIDATES])
+        self.leaders = Leaders(PAPER_NAMES)
         self.chances: Floats | None = None  # At the playhead, as of the last `rank`.
         self.open(loaded)
 

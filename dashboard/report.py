@@ -77,6 +77,11 @@ def _evidence(findings: Findings) -> Iterator[Table]:
         .join(explain.first_passages(result))
         .reset_index(),
     )
+    yield Table(
+        "Inclusion",
+        "The probability that each factor or part is in the model, after the last trade.",
+        result.inclusion.iloc[-1].rename("probability").rename_axis("factor or part").reset_index(),
+    )
     yield Table("At chosen trades", "Like the paper's Table 4.1.", result.summary().reset_index())
     if findings.placebo:
         with suppress(InputError):  # The sentence by the verdict says why.

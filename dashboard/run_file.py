@@ -59,7 +59,7 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
     print(tape.title, *(f"  {line}" for line in _about(tape)), sep="\n", flush=True)
     result = _filter(tape.trades, settings, check_plan)
     findings = Findings(tape, settings, result, bool(inputs.quotes))
-    print(f"\n{summary(result, settings)}\n\n{result.verdict()}", flush=True)
+    print(f"\n{summary(result)}\n\n{result.verdict()}", flush=True)
     print(*filter(None, [findings.placebo, *result.notes()]), sep="\n")
 
     writers: tuple[exports.Export, ...] = (

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..data import Settings
 from ..filtering import Result
 from ..filtering.priors import Floats
 from ..filtering.subsets import inclusion
@@ -16,19 +15,11 @@ _WIDEST = 140  # Characters, for the table with a column for each pair.
 _LEADERS = 8
 
 
-def summary(result: Result, settings: Settings) -> str:
+def summary(result: Result) -> str:
     choices = [f"  {c.key} = {c.text} ({c.reason})" for c in result.plan.choices]
     chosen = ["Chosen automatically, by looking at the whole file:", *choices] if choices else []
-    parts = ["\n".join(chosen), _background(settings), _candidates(result), _inclusion(result)]
+    parts = ["\n".join(chosen), result.plan.treatment, _candidates(result), _inclusion(result)]
     return "\n\n".join(filter(None, parts))
-
-
-def _background(settings: Settings) -> str:
-    if settings.integrates_background:
-        return "Background: its parameters have priors, and are integrated over in each candidate."
-    if settings.market.is_papers:
-        return "Background: none, as in the paper."
-    return "Background: fitted once where the settings leave it open, and shared by all candidates."
 
 
 def _candidates(result: Result) -> str:

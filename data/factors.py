@@ -7,9 +7,8 @@ from difflib import get_close_matches
 import numpy as np
 
 from ..filtering import InputError
-from ..filtering.factors import NEWS_KIND
 from ..filtering.priors import Floats
-from ..filtering.settings import EFFECT_NAMES, Factor
+from ..filtering.settings import EFFECT_NAMES, NEWS_KIND, Factor
 from .ready_made import READY_MADE
 from .settings import FactorRules, Settings
 from .tape import Tape, flags_of

@@ -5,9 +5,8 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ..filtering import PAPER_CANDIDATES
-from ..filtering.factors import NEWS_KIND
 from ..filtering.schema import Schema
-from ..filtering.settings import Factor
+from ..filtering.settings import NEWS_KIND, Factor
 
 PAYROLLS, FED = "Payrolls", "Fed"  # The kinds of news, where there are two.
 _READY_MADE = ("large_trade", "wide_spread", "opening", "closing")

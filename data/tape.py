@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..filtering import Candidate, InputError, Trades
-from ..filtering.factors import NEWS_KIND
 from ..filtering.priors import Floats
-from ..filtering.settings import EFFECT_NAMES, Factor
+from ..filtering.settings import EFFECT_NAMES, NEWS_KIND, Factor
 from .prints import Prints
 from .ready_made import READY_MADE
 from .report import Report

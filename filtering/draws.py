@@ -51,7 +51,7 @@ class Batch:
         block = _BLOCK_VALUES // last.shape[1]
         for start in range(0, stop, block):
             beliefs, out = runner.filter(packs, beliefs, start, min(stop, start + block))
-            last = np.vstack([last[0] + out[0].sum(axis=0, dtype=float), out[1:, -1]])
+            last = np.vstack([last[0] + out[0].sum(axis=0, dtype=float), out[1:, -1]], dtype=float)
         return cls(proposal, points, at, log_prior, packs, beliefs, last)
 
     @classmethod

@@ -8,10 +8,9 @@ import numpy as np
 from .errors import InputError
 from .plan import Choice, Plan, in_ticks, two_digits
 from .priors import Effect, Floats
-from .settings import EFFECT_NAMES, Candidate, Factor, ModelSettings, Priors
+from .settings import EFFECT_NAMES, NEWS_KIND, Candidate, Factor, ModelSettings, Priors
 from .trades import Trades
 
-NEWS_KIND = "news:"  # Starts the name of the factor of one kind of news.
 _USUAL_HIGH, _SIGNED_SHARE = 3.0, 0.45
 _BINS, _FEWEST = 64, 50
 # A true effect would have to multiply volatility by hundreds to order the moves so well.

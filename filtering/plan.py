@@ -111,7 +111,9 @@ class Plan:
         return is_fixed and EFFECT_NAMES.keys() >= set(factors)
 
     def prior(self, name: str) -> Prior:
-        return self.priors.effects.get(name) or getattr(self.priors, name)
+        prior = self.priors.get(name)
+        assert prior is not None
+        return prior
 
     @property
     def sigma0(self) -> Prior:
@@ -128,12 +130,11 @@ class Plan:
         """Which way the background is in force, as a sentence."""
         if self.parts:
             return (
-                "Candidates set their own jumps, levels or durations, so the background's "
-                "parameters have priors and are integrated over in all of them."
+                "Background: its parameters have priors, and are integrated over in each candidate."
             )
         if self.background == Background():
-            return "The candidates have no background: no jumps, and no hidden levels."
-        return "The background is fitted once, and all candidates share it."
+            return "Background: none, as in the paper."
+        return "Background: fitted once where the settings leave it open, and shared by all."
 
     def pinned(self, keys: Collection[str] | None = None) -> dict[str, Any]:
         """Changes for `settings.replace` that fix these choices, or all of them."""

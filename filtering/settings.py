@@ -13,6 +13,7 @@ SECONDS_PER_YEAR = 252 * 6.5 * 3600
 Factor = str
 # The paper's reading of its factors, which all trades have.
 EFFECT_NAMES: dict[Factor, str] = {"news": "information", "side": "inventory"}
+NEWS_KIND = "news:"  # Starts the name of the factor of one kind of news.
 MOST_CANDIDATES, MOST_FACTORS = 64, 12
 _RESERVED = {"mu", "sigma0", "rho", "time", "price", *Background._fields, *Parts._fields}
 _LIMITS = {
@@ -27,6 +28,10 @@ _LIMITS = {
     "idle_chance": (0, 0.9),
     "rate_ratio": (1, 30),
 }
+
+
+def is_news(factor: Factor) -> bool:
+    return factor == "news" or factor.startswith(NEWS_KIND)
 
 
 class Market(Schema):
@@ -159,6 +164,10 @@ class Priors(Schema):
             raise ValueError(f"with {fields}, volatility can reach zero")
         return self
 
+    def get(self, name: str) -> Prior | None:
+        """By a name that may be any text."""
+        return getattr(self, name) if name in type(self).model_fields else self.effects.get(name)
+
     @property
     def effects(self) -> dict[Factor, Effect]:
         return {"news": self.news, "side": self.side, **self.__pydantic_extra__}
@@ -187,6 +196,10 @@ class Candidate(Schema):
         return self.jumps, self.levels, bool(self.durations)
 
     @property
+    def tests_news(self) -> bool:
+        return any(map(is_news, self.factors))
+
+    @property
     def has_own_parts(self) -> bool:
         return self.own_parts != (None, None, False)
 
@@ -207,7 +220,8 @@ class Candidate(Schema):
 
     @property
     def label(self) -> str:
-        return f"{self.name} ({self.meaning})"
+        is_spelled_out = set(self.name.split("+")) == set(self.factors) and not self.has_own_parts
+        return self.name if is_spelled_out else f"{self.name} ({self.meaning})"
 
 
 PAPER_CANDIDATES = (

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from math import comb
+from zlib import crc32
 
 import numpy as np
 
@@ -29,13 +30,13 @@ def all_subsets(
     subsets = [each for size in range(len(names) + 1) for each in combinations(names, size)]
     return tuple(
         Candidate(
-            name=_name(subset, number),
+            name=name_of(subset),
             factors=subset,
             weight=1 / comb(len(names), len(subset)),
             jumps=jumps,
             levels=levels,
         )
-        for number, subset in enumerate(subsets, 1)
+        for subset in subsets
     )
 
 
@@ -54,6 +55,9 @@ def inclusion(candidates: Sequence[Candidate], probability: Floats) -> dict[str,
     return {name: probability @ np.array(has) for name, has in having.items() if len(set(has)) > 1}
 
 
-def _name(subset: Sequence[Factor], number: int) -> str:
-    name = "+".join(subset) or "none"
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 5]}… {number}"
+def name_of(words: Sequence[str]) -> str:
+    """Such as "news+side". One that is too long is cut, and ends in a checksum of the whole."""
+    name = "+".join(words) or "none"
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[: _LONGEST_NAME - 7]}…{crc32(name.encode()) % 16**6:06x}"

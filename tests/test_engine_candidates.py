@@ -21,7 +21,7 @@ from tickbayes.filtering import (
     compare,
     make_plan,
 )
-from tickbayes.filtering.explain.hidden import hidden_parts
+from tickbayes.filtering.explain import hidden_parts
 
 MARKET = Market(1 / 64, 1, 2, 0.1, 0.2)
 POINT = Point(sigma0=0.054, rho=0.2)

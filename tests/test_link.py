@@ -75,7 +75,7 @@ def test_each_bad_value_is_named_and_the_good_ones_are_kept():
         "market.tik=1": "'tik'",
         "market.levels.deep=1": "market.levels",
         "against=M3": "against: is given twice",
-        'candidates=[{"name":"mine"}]': "M1 to M4 only",
+        'candidates=[{"name":"mine","factors":["moon"]}]': "no factor 'moon'",
         'news.times=["09:00","1999-01-01 10:00"]': "1999-01-01",
     }
     good = "simulation.trades=1500&against=M2&priors.news.high=2&market.break_minutes=90"

@@ -1,35 +1,19 @@
 """Edit one prior at a time, and see it drawn."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
 from ...filtering import Effect, Prior
+from ...filtering.background import PARAMETERS
 from ...filtering.priors import SHAPE_FIELDS
 from ..replay import Replay
 from .fields import NumberField
+from .parameter_names import YEAR, About, about, in_order
 from .parts import FIELD, STYLE, Form, Notes, column, row
 
-_YEAR = "a year of 252 × 6.5 hours"
-
-
-class About(NamedTuple):
-    label: str
-    help: str
-    reach: tuple[float, float]  # Of the slider, unless the prior goes further.
-
-
-PARAMETERS = {
-    "news": About("News effect", "What news adds to volatility (the information effect)", (0, 10)),
-    "side": About("Side effect", "What a buy adds to volatility (the inventory effect)", (-0.9, 3)),
-    "sigma0": About("Volatility σ₀", f"Volatility with no effect acting, in {_YEAR}", (0, 0)),
-    "rho": About(
-        "Noise ρ", "The chance that noise moves a price off the rounded value", (0.01, 0.95)
-    ),
-    "mu": About("Drift μ", f"The value's growth rate, in {_YEAR}", (-1, 1)),
-}
 _SHAPES = {
     "A point": "point",
     "Uniform": "uniform",
@@ -49,16 +33,24 @@ _LABELS = {
 
 def prior_in_use(replay: Replay, name: str) -> Prior | None:
     """The user's prior, else the plan's; None while an automatic one is not yet known."""
-    return getattr(replay.settings.priors, name) or (
-        replay.plan and getattr(replay.plan.priors, name)
-    )
+    return replay.settings.priors.get(name) or (replay.plan and replay.plan.priors.get(name))
+
+
+def _in_use(replay: Replay) -> list[str]:
+    settings, plan = replay.settings, replay.plan
+    names = {*settings.factors, "sigma0", "rho", "mu"}
+    if plan and plan.parts and settings.integrates_background:
+        for candidate in settings.candidates:
+            names.update((plan.of(candidate).parts or plan.parts).parameters)
+        # One that is held at no effect takes its part out, but must stay within reach.
+        names.update(name for name in PARAMETERS if settings.priors.get(name))
+    return in_order(names)
 
 
 class PriorForm:
     def __init__(self, replay: Replay) -> None:
         self._replay, self._typing = replay, False
-        names = {about.label: name for name, about in PARAMETERS.items()}
-        self._name = pmui.Select(label="Parameter", options=names, **FIELD)
+        self._name = pmui.Select(label="Parameter", **FIELD)
         self._help = Notes()
         self._sketch = pn.pane.HTML(stylesheets=[STYLE], sizing_mode="stretch_width", margin=(0, 4))
         self._slider = pmui.RangeSlider(
@@ -160,7 +152,9 @@ class PriorForm:
                 )
 
     def _write(self) -> None:
-        name, about = self._name.value, PARAMETERS[self._name.value]
+        names = _in_use(self._replay)
+        name = self._name.value if self._name.value in names else names[0]
+        self._name.param.update(options={about(each).label: each for each in names}, value=name)
         prior = prior_in_use(self._replay, name)
         if prior is None:
             self._help.show(["This prior is being chosen from the trades."])
@@ -168,30 +162,30 @@ class PriorForm:
             return
         is_effect = isinstance(prior, Effect)
         unit = (
-            "" if not is_effect else ", as a multiple of σ₀" if prior.relative else f", in {_YEAR}"
+            "" if not is_effect else ", as a multiple of σ₀" if prior.relative else f", in {YEAR}"
         )
-        self._help.show([f"{about.help}{unit}."])
+        self._help.show([f"{about(name).help}{unit}."])
         self._relative.param.update(visible=is_effect, value=is_effect and prior.relative)
-        is_automatic = getattr(self._replay.settings.priors, name) is None
-        self._automatic.param.update(visible=name in ("sigma0", "rho"), value=is_automatic)
+        is_automatic = self._replay.settings.priors.get(name) is None
+        self._automatic.param.update(visible=name not in ("news", "side", "mu"), value=is_automatic)
         if not self._typing:
             shapes = {label: s for label, s in _SHAPES.items() if s != "beta" or name == "rho"}
             self._shape.param.update(
                 options=shapes, value="point" if prior.is_point else prior.shape
             )
-        self._place_slider(prior, about)
+        self._place_slider(prior, about(name))
         for field, widget in self._numbers.items():
             if getattr(prior, field) is not None:
                 widget.write(getattr(prior, field))
         self._show_fields()
         self._sketch.object = sketch(prior, self._slider.start, self._slider.end)
 
-    def _place_slider(self, prior: Prior, about: About) -> None:
+    def _place_slider(self, prior: Prior, known: About) -> None:
         """Its ends stay put while the user edits inside them."""
-        start, end = about.reach
-        if self._name.value == "sigma0":
+        start, end = known.reach
+        if start == end and not isinstance(prior, Effect):
             start, end = prior.low / 4, prior.high * 2
-        elif isinstance(prior, Effect) and not prior.relative:
+        elif isinstance(prior, Effect) and (start == end or not prior.relative):
             start, end = min(0, prior.low * 2), max(0, prior.high * 2)
         if self._typing and self._slider.start <= prior.low and prior.high <= self._slider.end:
             start, end = self._slider.start, self._slider.end

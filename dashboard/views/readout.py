@@ -6,11 +6,13 @@ from typing import Any
 import panel_material_ui as pmui
 
 from ...data import Tape
+from ...filtering.subsets import inclusion
 from ..answers import Answers
+from ..leaders import PAPER_NAMES
 from ..overlays import news_shades
 from ..palette import DROPPED_COLOR
 from ..replay import Replay
-from .headline import Headline, curve_legend
+from .headline import Headline, curve_legend, percent
 from .parts import Notes, Problem, column, sentence, update
 from .wire import Wire
 
@@ -44,7 +46,7 @@ class Readout:
             "status": status,
             "progress": progress,
             "verdict": verdict,
-            "placebo": self.placebo(),
+            "placebo": self._second_line(),
             "caveat": " ".join(self._caveats(answers)),
             "legend": self._legend(),
         }
@@ -53,11 +55,25 @@ class Readout:
         label = "Undo the change" if replay.can_undo else "Try again"
         update(self._mend, label=label, visible=replay.error is not None)
 
+    def _second_line(self) -> str | None:
+        """With many candidates, each factor's own probability says more than the leader's."""
+        placebo, replay = self.placebo(), self._replay
+        if len(replay.names) <= len(PAPER_NAMES):
+            return placebo
+        candidates, chances = replay.settings.candidates, replay.chances
+        found = {} if chances is None else inclusion(candidates, chances)
+        listed = ", ".join(f"{name} {percent(float(chance))}" for name, chance in found.items())
+        return f"{f'In the model: {listed}. ' * bool(found)}{placebo or ''}".strip()
+
     def _caveats(self, answers: Answers | None) -> list[str]:
         candidates = self._replay.settings.candidates
-        accuracy = answers.result.accuracy if answers else None
+        tape = self._replay.tape
+        is_mystery = tape.simulated and tape.truth is None  # Notes on the last trade would hint.
+        accuracy = answers.result.accuracy if answers and not is_mystery else None
         used = {factor for candidate in candidates for factor in candidate.factors}
         notes = [note for factor, note in self._replay.constant.items() if factor in used]
+        if answers and answers.result.plan.parts:
+            notes.insert(0, answers.result.plan.treatment)
         return notes + (accuracy.notes(candidates) if accuracy else [])
 
     def _legend(self) -> list[dict[str, Any]]:

@@ -15,6 +15,11 @@ _ROWS = (
     {"news_effect": "News effect (× σ₀)", "side_effect": "Side effect (× σ₀)"},
     {"news_start": "First news trade", "news_trades": "News trades"},
     {"mu": "Drift μ (a year)", "mean_wait": "Mean wait (seconds)"},
+    {"large_trade_effect": "Large trade (× σ₀)", "wide_spread_effect": "Wide spread (× σ₀)"},
+    {"opening_effect": "Opening (× σ₀)", "closing_effect": "Closing (× σ₀)"},
+    {"jump_chance": "Chance of a jump", "jump_ticks": "Mean jump (ticks)"},
+    {"levels": "Levels of volatility", "level_ratio": "Ratio of levels"},
+    {"rate_ratio": "Ratio of their rates", "days": "Days"},
 )
 
 
@@ -48,7 +53,7 @@ class SimulationForm:
             *(row(*(fields[name] for name in pair)) for pair in _ROWS),
             fields["durations"],
             Notes(
-                "A year is 252 × 6.5 hours. An effect counts only if the true model has it."
+                "A year is 252 × 6.5 hours. News and sides count only if the true model has them."
             ).pane,
             button,
         ]

@@ -1,5 +1,6 @@
 """Why a result came out as it did, and how far to trust it. Each function takes a `Result`."""
 
+from .hidden import hidden_parts
 from .posteriors import AVERAGED, PRIOR, intervals, posteriors, volatility
 from .prediction import Pit, next_price, pit
 from .releases import releases
@@ -14,6 +15,7 @@ __all__ = [
     "daily_factors",
     "first_passages",
     "grid_sensitivity",
+    "hidden_parts",
     "influential_trades",
     "intervals",
     "next_price",

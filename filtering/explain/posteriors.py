@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..background import PARAMETERS
 from ..errors import Cancelled, InputError
 from ..lanes import lane_table
 from ..parameters import Marginal, Parameters
 from ..plan import Plan
 from ..priors import Floats
 from ..result import Result
-from ..settings import Candidate, Factor
+from ..settings import Candidate
 
 AVERAGED, PRIOR = "(averaged)", "(prior)"  # In brackets, to stand apart from candidates' names.
 _PLOTTED = 200
@@ -46,10 +47,9 @@ def posteriors(result: Result, trade: int | None = None) -> Posteriors:
     """Those that were kept last, at or before this trade. About 200 are kept in a run."""
     kept, models = result.posteriors_by(trade)
     shares = result.curves.take(result.row(kept)).probability(result.candidates)
-    factors: set[Factor] = {
-        factor for candidate in result.candidates for factor in candidate.factors
-    }
-    prior = {axis.name: Marginal.of_prior(axis) for axis in result.plan.axes(factors)}
+    axes = [result.plan.of(each).axes(each.factors) for each in result.candidates]
+    every = {axis.name: axis for own in sorted(axes, key=len, reverse=True) for axis in own}
+    prior = {name: Marginal.of_prior(axis) for name, axis in every.items()}
     learned = {
         model: {axis.name: model.marginal(k) for k, axis in enumerate(model.axes)}
         for model in set(models)
@@ -59,11 +59,14 @@ def posteriors(result: Result, trade: int | None = None) -> Posteriors:
         # Until its factor first acts, an effect keeps its prior.
         own = {
             candidate.name: learned[model].get(name, prior[name])
-            for candidate, model in zip(result.candidates, models, strict=True)
-            if name not in factors or name in candidate.factors
+            for candidate, model, has in zip(result.candidates, models, axes, strict=True)
+            if any(axis.name == name for axis in has)
         }
         parts = [own.get(candidate.name, Marginal.atoms(0)) for candidate in result.candidates]
-        posterior[name] = own | {AVERAGED: Marginal.mixture(parts, shares)}
+        # A candidate that lacks a part has no value for its parameters, not zero.
+        counts = [name not in PARAMETERS or each.name in own for each in result.candidates]
+        weights = counts * (shares + 1e-300)
+        posterior[name] = own | {AVERAGED: Marginal.mixture(parts, weights / weights.sum())}
     names = [candidate.name for candidate in result.candidates]
     return Posteriors(kept, prior, posterior, dict(zip(names, shares.tolist(), strict=True)))
 
@@ -85,7 +88,7 @@ def volatility(result: Result, stopped: Callable[[], bool] = lambda: False) -> "
     terms = []  # By (kept trade, candidate, term): sigma0, then what each factor adds.
     for trade in _kept(result, stopped):
         models = zip(result.candidates, result.posteriors_by(trade)[1], strict=True)
-        terms.append([_volatility_terms(result.plan, *model) for model in models])
+        terms.append([_volatility_terms(result.plan.of(own), own, model) for own, model in models])
     probability = result.probability
     latest = np.maximum(0, np.searchsorted(kept, probability.index, "right") - 1)
     acting = np.column_stack(

@@ -102,7 +102,8 @@ def _predictions(
     random: np.random.Generator,
 ) -> Iterator[Prediction]:
     """For these rising rows, none of which starts afresh."""
-    column, plan, kept = result.column(name), result.plan, np.array(list(result.snapshots))
+    column, kept = result.column(name), np.array(list(result.snapshots))
+    plan = result.plan.of(result.candidates[column])
     blocks = kept[np.searchsorted(kept, rows, "right") - 1]
     for at in np.unique(blocks).tolist():
         model = result.snapshots[at][column].parameters()

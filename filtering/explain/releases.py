@@ -21,6 +21,7 @@ from ..packs import NO_BELIEF, Belief, Runner, pack_lanes
 from ..parameters import Marginal
 from ..priors import Floats
 from ..result import Result
+from ..settings import Candidate, is_news
 from ..simd import WIDTH
 from .posteriors import posteriors
 from .tables import price_move
@@ -94,18 +95,18 @@ def releases(
 
 class _Scan:
     def __init__(self, result: Result, stopped: Callable[[], bool]) -> None:
-        plan, known = result.plan, posteriors(result).posterior
+        best, known = result.candidates[result.column()], posteriors(result).posterior
+        plan, leader = result.plan.of(best), best.name
         self._history, self._stopped = History.of(result.trades, plan.lattice), stopped
         self._news = plan.lattice.factors.index("news")
-        self._history.factors[:, self._news] = 0
+        self._history.factors[:, list(map(is_news, plan.lattice.factors))] = 0
         axes = {axis.name: axis for axis in plan.axes(["news"])}
-        leader = result.candidates[result.column()].name
         means = {name: each[leader].summary()[0] for name, each in known.items() if leader in each}
         self.unit = 1.0 if plan.priors.news.relative else means["sigma0"]
 
         tails = np.array([_TAIL, 1 - _TAIL])
         ends = np.log([marginal.quantiles(tails) for marginal in known["sigma0"].values()])
-        alike = [k for k, c in enumerate(result.candidates) if _same_sides(result, c.name, leader)]
+        alike = [k for k, c in enumerate(result.candidates) if _alike_but_for_news(c, best)]
         sigma = _span(axes["sigma0"], ends[alike].min(), ends[alike].max(), _SIGMA_NODES)
         cells = np.linspace(sigma.low, sigma.high, _SIGMA_CELLS if sigma.width else 1)
         self._to_sigmas = chebyshev.interpolation(sigma, cells)
@@ -162,9 +163,9 @@ def _log_sum(logs: Floats, axis: int = 0) -> Floats:
     return (peak + np.log(np.exp(logs - peak).sum(axis=axis, keepdims=True))).squeeze(axis)
 
 
-def _same_sides(result: Result, one: str, other: str) -> bool:
-    first, second = (result.candidates[result.column(name)].factors for name in (one, other))
-    return set(first) ^ set(second) <= {"news"}
+def _alike_but_for_news(one: Candidate, other: Candidate) -> bool:
+    differences = set(one.factors) ^ set(other.factors)
+    return one.own_parts == other.own_parts and all(map(is_news, differences))
 
 
 def _span(axis: Axis, low: float, high: float, count: int) -> Span:

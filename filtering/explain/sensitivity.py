@@ -9,8 +9,9 @@ import pandas as pd
 
 from ..axes import Axis
 from ..cost import estimate_cost
+from ..errors import InputError
 from ..filter import Filter
-from ..parameters import Marginal
+from ..parameters import Drawn, Marginal
 from ..priors import Floats
 from ..result import Result, bayes_factor_name
 from .posteriors import posteriors
@@ -18,7 +19,9 @@ from .posteriors import posteriors
 _SCALES = np.geomspace(1 / 32, 32, 61)
 _DOUBT = 0.1  # The most that the unseen part of the likelihood may add to a reported ln B.
 _GRID_POINTS = (2, 3, 4, 5, 7, 9, 13, 17, 25)
-_GRID_SECONDS = 10.0
+_GRID_SECONDS, _LONGEST_GRID_SECONDS = 10.0, 60.0
+_MOST_PAIRS = 2  # For one effect.
+_SAMPLED_TAIL = 0.02  # Below this share of their peak, draws say little of a density.
 
 
 def prior_sensitivity(result: Result, trade: int | None = None) -> pd.DataFrame:
@@ -29,12 +32,12 @@ def prior_sensitivity(result: Result, trade: int | None = None) -> pd.DataFrame:
     """
     known, rows = posteriors(result, trade), []
     evidence = result.curves.log_evidence[result.row(known.trade)]
-    for (k, richer), (j, simpler) in permutations(enumerate(result.candidates), 2):
-        extra = set(richer.factors) ^ set(simpler.factors)
-        if len(extra) != 1 or (effect := extra.pop()) not in richer.factors:
-            continue
+    for effect, k, j in _nested_pairs(result, known.shares):
+        richer, simpler = result.candidates[k], result.candidates[j]
         axis = next(axis for axis in result.plan.axes([effect]) if axis.name == effect)
         marginal, log_factor = known.posterior[effect][richer.name], evidence[k] - evidence[j]
+        if isinstance(result.posteriors[k], Drawn):
+            marginal = _bulk(marginal)
         if not marginal.widths.all():  # A point, or the paper's sum.
             continue
         name, profile = (
@@ -46,8 +49,8 @@ def prior_sensitivity(result: Result, trade: int | None = None) -> pd.DataFrame:
             is_estimated = bool(np.isnan(found) and scale < 1)
             found = profile.estimate(scale) if is_estimated else found
             ends = scale * axis.prior.low, scale * axis.prior.high
-            rows.append((effect, name, scale, *ends, found, is_estimated))
-    columns = ["effect", "factor", "scale", "low", "high", "log_factor", "estimated"]
+            rows.append((effect, richer.name, name, scale, *ends, found, is_estimated))
+    columns = ["effect", "candidate", "factor", "scale", "low", "high", "log_factor", "estimated"]
     return pd.DataFrame(rows, columns=columns)
 
 
@@ -65,10 +68,35 @@ def grid_sensitivity(
         cost = estimate_cost(result.trades, plan, result.candidates).seconds
         if cost > _GRID_SECONDS and points > _GRID_POINTS[1]:
             return
+        if cost > _LONGEST_GRID_SECONDS:
+            if points == _GRID_POINTS[0]:
+                raise InputError("even the coarsest grid is too slow for these candidates")
+            return
         last = (
             Filter(plan, result.candidates).update(result.trades, stopped).curves.log_evidence[-1]
         )
         yield points, {name: last[k] - last[j] for name, (k, j) in result.pairs.items()}
+
+
+def _nested_pairs(result: Result, shares: dict[str, float]) -> list[tuple[str, int, int]]:
+    """Each effect, with the candidates that differ only in it. Of many, the most probable."""
+    pairs = []
+    for (k, richer), (j, simpler) in permutations(enumerate(result.candidates), 2):
+        extra = set(richer.factors) ^ set(simpler.factors)
+        if (
+            len(extra) == 1
+            and extra <= set(richer.factors)
+            and richer.own_parts == simpler.own_parts
+        ):
+            pairs.append((extra.pop(), k, j))
+    chances = list(shares.values())
+    ranked = sorted(pairs, key=lambda pair: -chances[pair[1]] - chances[pair[2]])
+    return [p for p in pairs if p in [q for q in ranked if q[0] == p[0]][:_MOST_PAIRS]]
+
+
+def _bulk(marginal: Marginal) -> Marginal:
+    kept = np.flatnonzero(marginal.mass > _SAMPLED_TAIL * marginal.mass.max())
+    return Marginal(*(part[kept[0] : kept[-1] + 1] for part in marginal))
 
 
 class _Profile:

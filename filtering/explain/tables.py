@@ -55,7 +55,7 @@ def influential_trades(result: Result, trade: int | None = None, count: int = 10
     largest = np.argsort(-sizes, kind="stable")[: max(0, count)]
     largest, pairs = largest[sizes[largest] > _TIE], result.pairs
     changes = np.array([gains[largest, k] - gains[largest, j] for k, j in pairs.values()])
-    table = result.trades[largest + 1].to_frame()
+    table = result.trades[largest + 1].to_frame().loc[:, ["time", "price", "side", "news"]]
     price = result.trades.price
     table.insert(2, "move", np.array([price_move(*price[k : k + 2]) for k in largest], float))
     most = np.abs(changes).argmax(axis=0) if len(largest) else largest

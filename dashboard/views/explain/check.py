@@ -5,9 +5,8 @@ import numpy as np
 from ....filtering import explain
 from ...analyses import Outcome, Stopped
 from .blocks import INK, Block, axis, band, bars, chart, choice, section, text
-from .moment import Moment, Run, Topic, awaited, candidate_style
+from .moment import LEADER, Moment, Run, Topic, awaited
 
-_LEADER = ""
 _MOST_BARS = 100
 _FEWEST_CHECKED = 100  # Five to a bin, as the chi-square test needs.
 _SURPRISING = 0.01
@@ -15,7 +14,7 @@ _SURPRISING = 0.01
 
 def sheet(moment: Moment, pit: Outcome) -> list[Block]:
     name = _candidate(moment)
-    options = {_LEADER: "Whichever leads"} | {c.name: c.label for c in moment.run.result.candidates}
+    options = {LEADER: "Whichever leads"} | {c.name: c.label for c in moment.run.result.candidates}
     price, about_price = _price(moment, name)
     places, about_places = _places(moment, name, pit)
     return [
@@ -35,10 +34,7 @@ def sheet(moment: Moment, pit: Outcome) -> list[Block]:
 
 
 def _candidate(moment: Moment) -> str:
-    answers = moment.run.answers
-    names = [candidate.name for candidate in answers.candidates]
-    chances = answers.curves(slice(moment.trade - 1, moment.trade)).probability(answers.candidates)
-    return moment.chosen("checked", [_LEADER, *names]) or names[int(chances.argmax())]
+    return moment.candidate("checked", moment.chances)
 
 
 def _price(moment: Moment, name: str) -> tuple[list[Block], Block]:
@@ -53,7 +49,7 @@ def _price(moment: Moment, name: str) -> tuple[list[Block], Block]:
     middles = price[0] + tick * (grouped * np.arange(len(heights)) + (grouped - 1) / 2)
     own, paid, step = ticks[traded] // grouped, float(price[traded][0]), grouped * tick
     series = [
-        bars(f"Predicted by {name}", middles, heights, step, candidate_style(name).color),
+        bars(f"Predicted by {name}", middles, heights, step, moment.style(name).color),
         bars("Traded", middles[own], heights[own], step, INK),
     ]
     x_axis = axis("Price" + f", {grouped:,} ticks to a bar" * (grouped > 1), {paid: "Traded"})
@@ -70,7 +66,7 @@ def _places(moment: Moment, name: str, pit: Outcome) -> tuple[list[Block], Block
         return [], awaited(pit, "where the prices fell")
     counts = pit.value.histogram(moment.trade)
     total, p_value = int(counts.sum()), pit.value.p_value(moment.trade)
-    series = [bars("", counts.index, counts, 1 / len(counts), candidate_style(name).color)]
+    series = [bars("", counts.index, counts, 1 / len(counts), moment.style(name).color)]
     if total >= _FEWEST_CHECKED:
         even = total / len(counts)
         spread = 2 * np.sqrt(even * (1 - 1 / len(counts)))

@@ -8,6 +8,8 @@ from ...answers import Answers
 from ...replay import Replay
 from .blocks import Block, text
 from .check import CHECK
+from .hidden import HIDDEN
+from .inclusion import INCLUSION
 from .moment import SHEETS, Moment, Run, Topic, awaited
 from .parameters import POSTERIORS
 from .releases import RELEASES
@@ -18,6 +20,8 @@ from .tables import TABLES
 TOPICS = {
     "Tables": TABLES,
     "Parameters": POSTERIORS,
+    "Inclusion": INCLUSION,
+    "Level and jumps": HIDDEN,
     "Releases": RELEASES,
     "Sensitivity": SENSITIVITY,
     "Model check": CHECK,

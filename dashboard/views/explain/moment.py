@@ -6,14 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from ....data import Settings, Tape
-from ....filtering import PAPER_CANDIDATES, Result
+from ....filtering import Result
 from ...analyses import Analyses, Outcome
 from ...answers import Answers
-from ...palette import CurveStyle, curve_style
+from ...leaders import styles_of
+from ...palette import POOLED_STYLE, CurveStyle
 from ..parts import sentence
-from .blocks import Block, text
+from .blocks import Block, axis, text
 
+LEADER = ""  # As a choice among the candidates.
 # For the whole server. Sheets have a thread of their own, so that long studies never hold them up,
 # and so have placebo ranks, which belong to the verdict.
 STUDIES = Analyses(threads=2, kept_bytes=35_000_000)
@@ -63,6 +67,28 @@ class Moment:
         is_last = self.trade == len(self.run.tape.trades)
         return f"trade {self.trade:,}" + " (the latest checkpoint)" * (not is_last)
 
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        answers = self.run.answers
+        (row,) = answers.probability(slice(self.trade - 1, self.trade))
+        return dict(zip(answers.names, row.tolist(), strict=True))
+
+    def style(self, name: str) -> CurveStyle:
+        """A candidate's, as in the top plot but finer."""
+        style = self._styles[name]
+        return style._replace(width=style.width / 2 + 0.5)
+
+    def is_drawn(self, name: str) -> bool:
+        return self._styles[name] != POOLED_STYLE
+
+    def candidate(self, choice: str, among: Collection[str]) -> str:
+        """The user's choice, or else whichever of these leads."""
+        return self.chosen(choice, [LEADER, *among]) or max(among, key=self.chances.__getitem__)
+
+    @cached_property
+    def _styles(self) -> dict[str, CurveStyle]:
+        return styles_of(list(self.chances), np.array(list(self.chances.values())))
+
     def chosen(self, name: str, options: Collection[str]) -> str:
         """The user's choice while it is on offer, or else the first option."""
         return wish if (wish := self.choices.get(name, "")) in options else next(iter(options))
@@ -82,7 +108,5 @@ def awaited(study: Outcome, what: str) -> Block:
     return text(sentence(study.error), "problem") if study.error else text(f"Working out {what}…")
 
 
-def candidate_style(name: str) -> CurveStyle:
-    """As in the top plot, but finer."""
-    style = curve_style([candidate.name for candidate in PAPER_CANDIDATES].index(name))
-    return style._replace(width=style.width / 2 + 0.5)
+def trade_axis(moment: Moment) -> Block:
+    return axis("Trade", reach=[0, len(moment.run.tape.trades)], least_step=1)

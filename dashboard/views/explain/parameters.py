@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from ....data import factor_values
 from ....filtering import explain
+from ....filtering.background import PARAMETERS, Parts
 from ....filtering.explain import AVERAGED, PRIOR
 from ....filtering.explain.posteriors import Posteriors
 from ...analyses import Outcome, Stopped
 from ...palette import CurveStyle
 from ..headline import percent
-from ..prior_form import PARAMETERS
+from ..parameter_names import about, in_order
 from .blocks import GREY, INK, Block, axis, band, chart, choice, line, section, table, text
-from .moment import Moment, Run, Topic, awaited, candidate_style
+from .moment import Moment, Run, Topic, awaited, trade_axis
 
 _AVERAGE = CurveStyle("#009E73", 1.8, ())
 _VOLATILITY, _TRUTH = CurveStyle("#2f7ed8", 1.8, ()), CurveStyle(INK, 1.3, (2, 3))
@@ -21,7 +23,7 @@ _NARROW = 0.1  # Posteriors that take less of the prior's range are zoomed in on
 
 def sheet(moment: Moment, intervals: Outcome, volatility: Outcome) -> list[Block]:
     known = explain.posteriors(moment.run.result, moment.trade)
-    learned = [name for name in PARAMETERS if name in known.prior and _spread(known, name)]
+    learned = [name for name in in_order(known.prior) if _spread(known, name)]
     if not learned:
         fixed = text("Every prior is a point, so there is no parameter to learn.")
         return [fixed, *_value_and_volatility(moment, volatility)]
@@ -38,10 +40,10 @@ def sheet(moment: Moment, intervals: Outcome, volatility: Outcome) -> list[Block
             "The average weighs each candidate by its probability; one that lacks an effect holds "
             "it at zero, which the interval counts and the density leaves out.",
         ),
-        choice("parameter", "Parameter", {n: PARAMETERS[n].label for n in learned}, name),
+        choice("parameter", "Parameter", {n: about(n).label for n in learned}, name),
         choice("interval", "Interval under", whose, candidate),
         text(" ".join(filter(None, [_about(moment.run, name), moment.constant.get(name)]))),
-        _densities(known, name, marks),
+        _densities(moment, known, name, marks),
         _through_time(moment, intervals, name, candidate, marks),
         _summaries(known, name),
         *_value_and_volatility(moment, volatility),
@@ -58,18 +60,19 @@ def _is_multiple(run: Run, name: str) -> bool:
 
 
 def _about(run: Run, name: str) -> str:
-    return PARAMETERS[name].help + ", as a multiple of σ₀" * _is_multiple(run, name) + "."
+    return about(name).help + ", as a multiple of σ₀" * _is_multiple(run, name) + "."
 
 
 def _truth(run: Run, name: str) -> float | None:
     if (truth := run.tape.truth) is None:
         return None
     if name not in run.result.plan.priors.effects:
-        return getattr(truth, name)
+        simulated = Parts(truth.jump_chance > 0, truth.levels, truth.bursts, truth.uneven, truth.levels > 1)
+        return getattr(truth, name) if name in simulated.parameters or name not in PARAMETERS else None
     return truth.effects.get(name, 0.0) * (1 if _is_multiple(run, name) else truth.sigma0)
 
 
-def _densities(known: Posteriors, name: str, marks: dict[float, str]) -> Block:
+def _densities(moment: Moment, known: Posteriors, name: str, marks: dict[float, str]) -> Block:
     curves, tails = known.densities(name), np.array([1e-4, 1 - 1e-4])
     own = {c: each for c, each in known.posterior[name].items() if c != AVERAGED}
     ends = [*np.ravel([each.quantiles(tails) for each in own.values()]), *marks]
@@ -81,10 +84,10 @@ def _densities(known: Posteriors, name: str, marks: dict[float, str]) -> Block:
     series = [
         band("Prior", curves.index, np.zeros(len(curves)), curves[PRIOR], GREY),
         band("Averaged", curves.index, np.zeros(len(curves)), curves[AVERAGED], _AVERAGE.color),
-        *(line(c, curves.index, curves[c], candidate_style(c)) for c in own),
+        *(line(c, curves.index, curves[c], moment.style(c)) for c in own if moment.is_drawn(c)),
     ]
     title = "Prior and posterior" + " (zoomed in)" * bool(is_narrow)
-    return chart(title, axis(PARAMETERS[name].label, marks), axis("Density", reach=[0]), series)
+    return chart(title, axis(about(name).label, marks), axis("Density", reach=[0]), series)
 
 
 def _through_time(
@@ -94,13 +97,13 @@ def _through_time(
         return awaited(intervals, "the intervals through time")
     is_own = (rows["parameter"] == name) & (rows["candidate"] == candidate)
     rows = rows[is_own & (rows["trade"] <= moment.trade)]
-    style = _AVERAGE if candidate == AVERAGED else candidate_style(candidate)._replace(dash=())
+    style = _AVERAGE if candidate == AVERAGED else moment.style(candidate)._replace(dash=())
     series = [
         band("90% interval", rows["trade"], rows["low"], rows["high"], style.color),
         line("Mean", rows["trade"], rows["mean"], style),
     ]
     title = "Through time, " + ("averaged" if candidate == AVERAGED else f"under {candidate}")
-    return chart(title, _trade_axis(moment), axis(PARAMETERS[name].label, marks), series)
+    return chart(title, trade_axis(moment), axis(about(name).label, marks), series)
 
 
 def _summaries(known: Posteriors, name: str) -> Block:
@@ -138,11 +141,7 @@ def _value_and_volatility(moment: Moment, volatility: Outcome) -> list[Block]:
     ]
     if "truth" in rows:
         series.append(line("Simulated truth", rows.index, rows["truth"], _TRUTH))
-    return [*blocks, chart("Volatility", _trade_axis(moment), axis("σ, a year", reach=[0]), series)]
-
-
-def _trade_axis(moment: Moment) -> Block:
-    return axis("Trade", reach=[0, len(moment.run.tape.trades)], least_step=1)
+    return [*blocks, chart("Volatility", trade_axis(moment), axis("σ, a year", reach=[0]), series)]
 
 
 def _intervals(run: Run, stopped: Stopped) -> pd.DataFrame:
@@ -151,7 +150,7 @@ def _intervals(run: Run, stopped: Stopped) -> pd.DataFrame:
 
 def _volatility(run: Run, stopped: Stopped) -> pd.DataFrame:
     """In buckets, by each one's last trade."""
-    sigma, factors = explain.volatility(run.result, stopped).to_numpy(), run.tape.trades.factors
+    sigma = explain.volatility(run.result, stopped).to_numpy()
     edges = np.unique(np.linspace(0, len(sigma), _BUCKETS + 1).astype(int))
     starts, counts = edges[:-1], np.diff(edges)
     columns = {
@@ -160,7 +159,7 @@ def _volatility(run: Run, stopped: Stopped) -> pd.DataFrame:
         "mean": np.add.reduceat(sigma, starts) / counts,
     }
     if truth := run.tape.truth:
-        added = sum((size * factors[f] for f, size in truth.effects.items()), np.zeros(len(sigma)))
+        added = sum((size * factor_values(run.tape, f) for f, size in truth.effects.items()), np.zeros(len(sigma)))
         columns["truth"] = truth.sigma0 * (1 + np.add.reduceat(added, starts) / counts)
     return pd.DataFrame(columns, edges[1:])
 

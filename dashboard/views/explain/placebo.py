@@ -17,7 +17,7 @@ class Placebo:
         """Blank until the playhead has passed a release, and None if there will be no rank."""
         replay, answers = self._replay, self._replay.answers
         tape, position = replay.tape, replay.playhead.position
-        tests_news = any("news" in candidate.factors for candidate in replay.settings.candidates)
+        tests_news = any(candidate.tests_news for candidate in replay.settings.candidates)
         if tape.simulated or not (tape.periods and tests_news):
             return None
         if answers is None or replay.error:

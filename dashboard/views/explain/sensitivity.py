@@ -11,9 +11,9 @@ from ....filtering import explain, run_in_steps
 from ....filtering.verdict import format_factor
 from ...analyses import Outcome, Stopped
 from ...palette import curve_style
-from ..prior_form import PARAMETERS
+from ..parameter_names import about
 from .blocks import Block, actions, axis, chart, line, section, table, text
-from .moment import Moment, Run, Topic, awaited, candidate_style
+from .moment import Moment, Run, Topic, awaited
 
 _STRETCHES = {-4.0: "1/16", -2.0: "1/4", 0.0: "1", 2.0: "4", 4.0: "16"}
 
@@ -64,19 +64,18 @@ def _priors(moment: Moment) -> list[Block]:
 def _stretched(moment: Moment, effect: str, rows: pd.DataFrame) -> Block:
     result, series = moment.run.result, []
     for factor, own in rows.groupby("factor", sort=False):
-        richer = next(c for c in result.candidates if str(factor).startswith(f"B{c.name[1:]}"))
-        style, estimated = candidate_style(richer.name), own["estimated"].to_numpy(bool)
+        style, estimated = moment.style(own["candidate"].iloc[0]), own["estimated"].to_numpy(bool)
         x, y = np.log2(own["scale"].to_numpy()), own["log_factor"].to_numpy()
         joined = estimated | np.r_[False, estimated[:-1]]  # So that the two parts meet.
         series += [
             line(str(factor), x, np.where(estimated, np.nan, y), style._replace(dash=())),
             line("", x, np.where(joined, y, np.nan), style._replace(dash=(5, 4))),
         ]
-    prior = getattr(result.plan.priors, effect)
+    prior = result.plan.prior(effect)
     yours = {0.0: f"Yours: {prior.low:.3g} to {prior.high:.3g}"}
     x_axis = axis("The prior's width, as a multiple of yours", yours, ticks=_STRETCHES)
     y_axis = axis("ln Bayes factor", {0.0: "Even evidence"})
-    return chart(PARAMETERS[effect].label, x_axis, y_axis, series)
+    return chart(about(effect).label, x_axis, y_axis, series)
 
 
 def _grids(moment: Moment, sums: Outcome) -> list[Block]:

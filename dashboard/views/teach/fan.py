@@ -6,16 +6,14 @@ import numpy as np
 import panel as pn
 from bokeh import models, plotting
 
-from ....filtering import PAPER_CANDIDATES
+from ...leaders import styles_of
 from ...overlays import news_strips
-from ...palette import curve_style
 from ...repeats import Repeats
 from ..figures import GREY, size_text
 from ..parts import Notes, button, column, row, sentence
 from ..tab import Tab
 
 _HEIGHT = 180
-_COLORS = {each.name: curve_style(k).color for k, each in enumerate(PAPER_CANDIDATES)}
 
 
 class Fan:
@@ -31,14 +29,17 @@ class Fan:
         self.close()
         self._repeats, self._sent, self._scale = repeats, 0, None
         names = [candidate.name for candidate in repeats.settings.candidates]
-        self._paths = models.ColumnDataSource({name: [] for name in ("x", *names)})
-        self._figures = [self._figure(name) for name in names]
+        styles, columns = styles_of(names), [f"y{k}" for k in range(len(names))]
+        self._paths = models.ColumnDataSource({name: [] for name in ("x", *columns)})
+        self._figures = [
+            self._figure(name, column, styles[name].color) for name, column in zip(names, columns, strict=True)
+        ]
         self._status = Notes()
         look = {"variant": "text", "sizing_mode": "fixed", "width": 140, "margin": 0}
         self._button = button("Stop repeating", self._pressed, **look)
         plots = column(*(pn.pane.Bokeh(figure, margin=0) for figure in self._figures))
-        columns = f"repeat(auto-fill, minmax(max(170px, 99% / {len(names)}), 1fr))"
-        plots.styles = {"display": "grid", "grid-template-columns": columns}
+        tracks = f"repeat(auto-fill, minmax(max(170px, 99% / {len(names)}), 1fr))"
+        plots.styles = {"display": "grid", "grid-template-columns": tracks}
         self.layout.objects = [row(self._status.pane, self._button), plots]
 
     def close(self) -> None:
@@ -52,7 +53,7 @@ class Fan:
         repeats.tick()
         candidates, done = repeats.settings.candidates, len(repeats.paths)
         if new := repeats.paths[self._sent :]:
-            lines = {c.name: [p[:, k].round(3) for p in new] for k, c in enumerate(candidates)}
+            lines = {f"y{k}": [p[:, k].round(3) for p in new] for k in range(len(candidates))}
             self._paths.stream({"x": [repeats.trades.astype(np.int32)] * len(new), **lines})
             self._sent = done
             for figure, candidate, wins in zip(
@@ -78,7 +79,7 @@ class Fan:
             said.append("These are for the earlier settings.")
         return " ".join(said)
 
-    def _figure(self, name: str) -> Any:
+    def _figure(self, name: str, column: str, color: str) -> Any:
         tape = self._tab.replay.tape
         figure: Any = plotting.figure(title=name, tools="", toolbar_location=None)
         figure.update(sizing_mode="stretch_width", width=None, height=_HEIGHT, min_border_right=16)
@@ -94,9 +95,7 @@ class Fan:
         if self._repeats and self._repeats.has_fixed_news:
             strips = news_strips(tape.periods, np.arange(1.0, len(tape.trades) + 1))
             figure.vstrip(x0=strips["left"], x1=strips["right"], color=GREY, alpha=0.25)
-        figure.multi_line(
-            "x", name, source=self._paths, color=_COLORS[name], alpha=0.5, line_width=1.5
-        )
+        figure.multi_line("x", column, source=self._paths, color=color, alpha=0.5, line_width=1.5)
         return figure
 
     def _pressed(self) -> None:
