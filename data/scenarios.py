@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from ..filtering import PAPER_CANDIDATES, Candidate, Market, Prior, Priors, Trades
+from ..filtering import Candidate, Market, Prior, Priors
 from ..filtering.subsets import all_subsets
 from .factors import adding_factors
 from .releases import SESSION_SECONDS, TRADING_DAYS, simulate_releases
 from .settings import Settings
 from .simulate import simulate
 from .simulation import Simulation
-from .tape import Tape, flagged_periods
+from .tape import Tape
 
 _KNOWN = ("tick", "cluster_step", "cluster_odd", "cluster_even")
 _TRADES_A_DAY = 300
@@ -132,60 +130,5 @@ SCENARIOS: dict[str, Scenario] = {
         "Pick the true model, its parameters, the length, the news and the seed.",
         _NOTE,
         Settings(market=Market(tick=_NOTE.tick, jumps=False, levels=1)),
-    ),
-}
-
-
-def _with_roughest_as_news(simulation: Simulation) -> Tape:
-    """News is marked afterwards, where prices moved most. It has no effect of its own."""
-    tape = simulate(simulation.replace(news_trades=0))
-    old, length = tape.trades, simulation.news_trades
-    moves = np.abs(np.diff(old.price, prepend=old.price[0]))
-    first = int(np.convolve(moves, np.ones(length), "valid").argmax())
-    news = np.zeros(len(old))
-    news[first : first + length] = 1
-    trades = Trades.from_arrays(old.time, old.price, old.factors["side"], news)
-    return replace(tape, trades=trades, periods=flagged_periods(trades), truth=simulation)
-
-
-_M1, _M2, _M3, _ = PAPER_CANDIDATES
-_ROUGH = _NOTE.replace(
-    model="M1", trades=600, news_trades=30, jump_chance=0.05, levels=3, level_ratio=2.5
-)
-_ROUGHNESS = {"jump_chance", "jump_ticks", "level_ratio", "level_up", "level_down"}
-
-# Not listed with the others: they are made to mislead, and need their lessons.
-LESSON_SCENARIOS: dict[str, Scenario] = {
-    "occam": Scenario(
-        "Occam's razor (simulated)",
-        "1,000 trades from M1.",
-        _NOTE.replace(model="M1", trades=1000, news_start=501),
-        _PAPER,
-    ),
-    "lindley": Scenario(
-        "Lindley's paradox (simulated)",
-        "2,000 trades from M2, with a small effect of news on half of them.",
-        _NOTE.replace(model="M2", news_start=501, news_trades=1000, news_effect=0.14),
-        _PAPER.replace(candidates=[_M1, _M2], priors={"news": {"high": 0.2}}),
-    ),
-    "grid": Scenario(
-        "A coarse grid (simulated)",
-        "1,000 trades from M1, whose volatility lies between two points of the grid.",
-        _NOTE.replace(model="M1", trades=1000, news_trades=0),
-        _PAPER.replace(
-            candidates=[_M1, _M3], grid={"evidence": "sum"}, priors={"sigma0": {"points": 4}}
-        ),
-    ),
-    "background": Scenario(
-        "Rough prices (simulated)",
-        "600 trades from M1 with jumps and moving volatility. The roughest 30 are called news.",
-        _ROUGH,
-        # The background is off. Once on, it has its true sizes, which saves the time to fit them.
-        _PAPER.replace(
-            candidates=[_M1, _M2],
-            market=_ROUGH.model_dump(include=_ROUGHNESS) | {"bursts": False, "uneven": False},
-        ),
-        _with_roughest_as_news,
-        frozenset({"news_start"}),
     ),
 }

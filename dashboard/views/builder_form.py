@@ -23,7 +23,9 @@ _RISK = "A factor must be known before its trade's price. One worked out from th
 class BuilderForm:
     def __init__(self, loader: Loader) -> None:
         self._loader, self._attempt = loader, Attempt(loader.replay)
-        self._factors = pmui.MultiChoice(label="Factors", **FIELD)
+        self._factors = pmui.MultiChoice(
+            label="Factors", sizing_mode="stretch_width", margin=(8, 4)
+        )
         self._about = Notes()
         jumps = {_SHARED: _SHARED, "No": False, "Yes": True}
         levels = {_SHARED: _SHARED} | {str(count): count for count in (1, 2, 3, 4, 5, 7, 9)}

@@ -67,8 +67,12 @@ def _truth(run: Run, name: str) -> float | None:
     if (truth := run.tape.truth) is None:
         return None
     if name not in run.result.plan.priors.effects:
-        simulated = Parts(truth.jump_chance > 0, truth.levels, truth.bursts, truth.uneven, truth.levels > 1)
-        return getattr(truth, name) if name in simulated.parameters or name not in PARAMETERS else None
+        simulated = Parts(
+            truth.jump_chance > 0, truth.levels, truth.bursts, truth.uneven, truth.levels > 1
+        )
+        return (
+            getattr(truth, name) if name in simulated.parameters or name not in PARAMETERS else None
+        )
     return truth.effects.get(name, 0.0) * (1 if _is_multiple(run, name) else truth.sigma0)
 
 
@@ -159,7 +163,10 @@ def _volatility(run: Run, stopped: Stopped) -> pd.DataFrame:
         "mean": np.add.reduceat(sigma, starts) / counts,
     }
     if truth := run.tape.truth:
-        added = sum((size * factor_values(run.tape, f) for f, size in truth.effects.items()), np.zeros(len(sigma)))
+        added = sum(
+            (size * factor_values(run.tape, f) for f, size in truth.effects.items()),
+            np.zeros(len(sigma)),
+        )
         columns["truth"] = truth.sigma0 * (1 + np.add.reduceat(added, starts) / counts)
     return pd.DataFrame(columns, edges[1:])
 

@@ -32,7 +32,8 @@ class Fan:
         styles, columns = styles_of(names), [f"y{k}" for k in range(len(names))]
         self._paths = models.ColumnDataSource({name: [] for name in ("x", *columns)})
         self._figures = [
-            self._figure(name, column, styles[name].color) for name, column in zip(names, columns, strict=True)
+            self._figure(name, column, styles[name].color)
+            for name, column in zip(names, columns, strict=True)
         ]
         self._status = Notes()
         look = {"variant": "text", "sizing_mode": "fixed", "width": 140, "margin": 0}
