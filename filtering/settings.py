@@ -220,8 +220,14 @@ class Candidate(Schema):
 
     @property
     def label(self) -> str:
-        is_spelled_out = set(self.name.split("+")) == set(self.factors) and not self.has_own_parts
+        is_spelled_out = set(self.name.split("+")) == set(self.words)
         return self.name if is_spelled_out else f"{self.name} ({self.meaning})"
+
+    @property
+    def words(self) -> list[str]:
+        """Its factors and its own parts, for a name."""
+        parts = ["jumps"] * bool(self.jumps) + [f"{self.levels} levels"] * ((self.levels or 1) > 1)
+        return [*self.factors, *parts, *["durations"] * bool(self.durations)]
 
 
 PAPER_CANDIDATES = (

@@ -106,6 +106,23 @@ def test_candidates_and_weights_change_in_one_tab_only(new_tab):
     expect(tabs[0].legend).to_contain_text("M1 (constant volatility)")
 
 
+def test_candidates_are_built_from_parts(tab):
+    tab.upload("short.csv", SHORT)
+    expect(tab.title).to_contain_text("short.csv")
+    tab.press("Candidates")
+    tab.press("Compare all subsets of these factors")
+    tab.refuses("Pick some factors")
+    tab.pick("Jumps", "Yes")
+    tab.field("Name (optional)").fill(MARKUP)
+    tab.press("Add this candidate")
+    expect(tab.legend).to_contain_text(f"{MARKUP} (jumps)")
+    expect(tab.page.locator(".readout")).to_contain_text("integrated over")
+    tab.press("Add this candidate")
+    tab.refuses("already in")
+    tab.press("Back to M1 to M4")
+    expect(tab.legend).not_to_contain_text("jumps")
+
+
 def test_an_upload_is_replayed_and_its_name_stays_text(tab):
     tab.upload("empty.csv", b"")
     tab.refuses("empty")

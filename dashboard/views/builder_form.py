@@ -1,6 +1,7 @@
 """Build a candidate from parts, or take every subset of some factors."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import panel_material_ui as pmui
 
@@ -67,13 +68,13 @@ class BuilderForm:
         jumps, levels = (
             None if w.value == _SHARED else w.value for w in (self._jumps, self._levels)
         )
-        durations, factors = self._durations.value or None, self._factors.value
-        parts = ["jumps"] * bool(jumps) + [f"{levels} levels"] * ((levels or 1) > 1)
-        parts += ["durations"] * bool(durations)
-        name = (self._name.value_input or "").strip() or name_of([*factors, *parts])
-        return Candidate(
-            name=name, factors=factors, jumps=jumps, levels=levels, durations=durations
-        )
+        own: dict[str, Any] = {
+            "jumps": jumps,
+            "levels": levels,
+            "durations": self._durations.value or None,
+        }
+        built = Candidate(name="unnamed", factors=self._factors.value, **own)
+        return built.replace(name=(self._name.value_input or "").strip() or name_of(built.words))
 
     def _with_one_more(self, present: Sequence[Candidate]) -> Sequence[Candidate]:
         new = self._built()

@@ -76,7 +76,7 @@ class CandidatesForm:
         for k, line in enumerate(self._rows):
             line.visible = k < len(self._shown)
         for candidate, tick, weight in zip(self._shown, self._ticks, self._weights, strict=False):
-            is_in, is_short = candidate.name in chosen, len(candidate.name) < 5
+            is_in, is_short = candidate.name in chosen, len(candidate.name) < 4
             tick.param.update(label=candidate.label, value=is_in)
             label = f"{candidate.name} weight" if is_short else "Weight"
             weight.param.update(label=label, disabled=not is_in)

@@ -29,10 +29,10 @@ def sheet(moment: Moment, *studies: Outcome) -> list[Block]:
     blocks = [
         *section(
             f"The hidden parts of {name}, up to trade {moment.trade:,}",
-            "What it believed just after each trade. The level multiplies volatility. "
-            + moment.run.result.plan.treatment,
+            "What it believed just after each trade. The level multiplies volatility.",
         ),
         choice("hidden", "Candidate to show", options, moment.chosen("hidden", options)),
+        text(moment.run.result.plan.treatment),
     ]
     if study.value is None:
         return [*blocks, awaited(study, "the hidden parts")]
