@@ -101,9 +101,9 @@ class SeriesFit:
             if stop < done:
                 raise InputError("the rows of a curve must not decrease")
             with np.errstate(all="ignore"):
-                sums, done = sums.plus(steps.sums(done, stop)), stop
                 # Summed in one go, the last row is the same whichever rows came before.
-                found = self._integrate(steps.sums() if stop == len(steps) else sums)
+                sums = steps.sums() if stop == len(steps) else sums.plus(steps.sums(done, stop))
+                found, done = self._integrate(sums), stop
             yield found if stop else Evidence(*np.zeros((2, len(self.candidates))))
 
     def drift(self, candidate: int, row: int | None = None) -> Band:

@@ -43,10 +43,10 @@ _FIRST_PANELS, _MOST_PANELS, _MOST_HALVINGS = 4, 600, 60
 _BOOLE = np.array([7, 32, 12, 32, 7]) / 90
 _GAP = _BOOLE - np.array([1, 4, 2, 4, 1]) / 12  # Against Simpson's rule.
 _BELL = 0.02  # Boole's error on a bell is about this times the cube of its log's bend.
-_ROUNDING = 4e-16  # Of A's trace. Adding it to the diagonal keeps a singular A positive.
+_ROUNDING = 1e-15  # Of A's trace. Adding it to the diagonal keeps a singular A positive.
 
 # Rows of `Model.line`, and the columns of a panel, which has five evenly spaced angles.
-_DIAGONAL, _BESIDE, _SCORE, _MEAN, _MIRROR, _IMAGE = range(6)
+_DIAGONAL, _BESIDE, _SCORE, _MEAN, _LEAST, _MIRROR, _IMAGE = range(7)
 _LEFT, _WIDTH, _LOGS, _VOLUMES, _COLUMNS = 0, 1, 2, 7, 12
 # What `Model.state` holds about the present ray, and what it carries from ray to ray.
 _ALONG, _ACROSS, _SUMMIT, _REACH, _FLOOR, _RAY_ERROR, _ERROR, _NODES, _STATES = range(9)
@@ -94,7 +94,7 @@ def _model(score: Floats, information: Floats, models: Models, which: int) -> Mo
     for at in range(_STATES):
         state[at] = 0.0
     state[_FLOOR] = -math.inf
-    work, line = np.empty((size, size)), np.empty((6, size))
+    work, line = np.empty((size, size)), np.empty((7, size))
     betas, basis, beta = models.betas[which], models.basis[which], models.beta[which]
     return Model(own, square, betas, basis, xi, beta, work, line, state)
 
@@ -122,7 +122,7 @@ def _aim(model: Model, angle: float, rounding: float) -> None:
         trace += a * a * sums[0, i, i] + b * b * sums[2, i, i]
     _tridiagonalise(matrix, line)
     for i in range(size):
-        line[_DIAGONAL, i] = matrix[i, i] + rounding * trace
+        line[_DIAGONAL, i], line[_LEAST, i] = matrix[i, i] + rounding * trace, rounding * trace
 
 
 @_kernel
@@ -168,9 +168,8 @@ def _given_radius(line: Floats, r: float) -> tuple[float, float]:
     """The most that log likelihood plus xi's log prior can be, and log det(I + r²A) / 2."""
     square, inverse, solved, fit, product, volume = r * r, 0.0, 0.0, 0.0, 1.0, 0.0
     for i in range(line.shape[1]):
-        beside = square * line[_BESIDE, i]
-        ratio = beside * inverse
-        pivot = max(1.0, 1 + square * line[_DIAGONAL, i] - ratio * beside)
+        ratio = square * line[_BESIDE, i] * inverse
+        pivot = 1 + square * max(line[_LEAST, i], line[_DIAGONAL, i] - ratio * line[_BESIDE, i])
         solved = r * line[_SCORE, i] + line[_MEAN, i] - ratio * solved
         inverse = 1 / pivot
         fit += solved * solved * inverse - line[_MEAN, i] ** 2
