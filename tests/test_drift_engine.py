@@ -138,6 +138,13 @@ def test_a_covariate_that_is_a_sum_of_others_is_handled():
     assert found == pytest.approx(by_levels(time, x, z, sigma, sd), abs=1e-3)
 
 
+def test_fewer_rows_than_parameters_stay_bounded_under_a_very_wide_prior():
+    time, x, z = walks(11, covariates=5)
+    fit = compare(time, 1e4 + x, z, sigma=0.5, prior_sd=1000).fit()
+    for rows, found in zip((1, 2, 3), fit.evidence_at([1, 2, 3]), strict=True):
+        assert found.log_evidence.max() < (np.diff(x)[:rows] ** 2).sum() / (2 * 0.5**2)
+
+
 def test_evidence_beyond_a_float_s_digits_is_called_approximate():
     time, x, z = walks(5)
     result = compare(time, np.exp(time / 5) + x, z, sigma=1)

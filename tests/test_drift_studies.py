@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from test_cli import tickbayes  # noqa: F401
+from test_docs import blocks
 
 from tickbayes.data.drift import DRIFT_SCENARIOS, compare_systems, converge
 from tickbayes.data.drift.convergence import TRUTH, divergence_rate, waves
@@ -54,3 +55,10 @@ def test_the_rate_settles_at_minus_delta():
     table = converge(stages=((2, 10), (12, 640))).table
     gaps = (table["rate"] - table["minus_delta"]).abs().groupby(table["T"]).max()
     assert gaps[640] < 0.05 < gaps[10]
+
+
+def test_the_manual_s_example_runs(capsys):
+    names = {}
+    exec(*blocks("drift.md", "python"), names)
+    assert "The set z1+z3 leads" in capsys.readouterr().out
+    assert names["curves"].shape == (500, 8) and len(names["figure"].axes) == 3

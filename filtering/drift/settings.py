@@ -27,13 +27,15 @@ class DriftSettings(Schema):
     effect_width: _Scale = 10.0
     inclusion: Annotated[float, Field(gt=0, lt=1)] = 0.5  # Each covariate's prior chance.
 
-    forms: Annotated[tuple[Form, ...], Field(min_length=1)] = ("affine",)
+    forms: tuple[Form, ...] = ("affine",)
     sets: tuple[tuple[str, ...], ...] = ()  # None given: every subset.
     left_out: tuple[str, ...] = ()  # Covariates that no set has.
     most_covariates: Annotated[int, Field(ge=0)] | None = None  # In one set.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if not self.forms:
+            raise ValueError("at least one form of the second factor must stay in")
         if self.sigma is not None and self.sigmas:
             raise ValueError("give sigma or sigmas, not both")
         if not self.fits_diffusion and self.diffusion not in (None, "constant"):
