@@ -17,15 +17,15 @@ from .packs import Runner, available_cores, pack_lanes
 from .parameters import Drawn, Parameters
 from .plan import DEPTHS, Lattice, Plan
 from .priors import Floats
-from .remarks import about_parts, about_posterior, about_trades
+from .remarks import about_candidates, about_posterior, about_trades
 from .settings import Candidate
 from .trades import Trades
+from .verdict import listed
 
 GOAL, RELATIVE_GOAL = 0.1, 0.02
 SAMPLED_GOAL = 0.3  # Halving a sampling error costs four times the work.
 _QUADRATURE = 0.01  # The product rule's share, which is not estimated run by run.
 _SAFETY = 1.1
-_MOST_NAMED = 4
 # The lattice's error falls as this power of its spacing: 2 in the limit, less on real trades.
 ORDER = 1.7
 
@@ -64,9 +64,7 @@ class Accuracy:
         notes, error, goal = list(self.general), own.error, own.goal
         for remark in dict.fromkeys(remark for remarks in own.remarks for remark in remarks):
             names = [n for n, said in zip(own.names, own.remarks, strict=True) if remark in said]
-            if len(names) > _MOST_NAMED:
-                names = [names[0], f"{len(names) - 1} others"]
-            notes.append(f"In {' and '.join(names)}, {remark}")
+            notes.append(f"In {listed(names)}, {remark}")
         if not error.any():
             return notes
         stated = (
@@ -117,7 +115,7 @@ def assess(
         interpolation=differ * (np.hypot.outer(interpolation, interpolation) + _QUADRATURE),
         goal=np.maximum(np.maximum.outer(goals, goals), RELATIVE_GOAL * gaps),
         remarks=tuple(about_posterior(posterior) for posterior in posteriors),
-        general=about_trades(trades, plan) + about_parts(plan, candidates),
+        general=about_trades(trades, plan) + about_candidates(trades, plan, candidates),
     )
 
 

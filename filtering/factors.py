@@ -1,6 +1,6 @@
 """The factors beyond the paper's: their automatic priors, and the ones that are refused."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import numpy as np
@@ -11,7 +11,7 @@ from .priors import Effect, Floats
 from .settings import EFFECT_NAMES, NEWS_KIND, Candidate, Factor, ModelSettings, Priors
 from .trades import Trades
 
-_USUAL_HIGH, _SIGNED_SHARE = 3.0, 0.45
+_USUAL_HIGH, _SIGNED_SHARE, _MOST_TAKEN = 3.0, 0.45, 0.95
 _BINS, _FEWEST = 64, 50
 # A true effect would have to multiply volatility by hundreds to order the moves so well.
 _SAME_ORDER, _SAME_RANKS = 0.995, 0.9
@@ -22,13 +22,40 @@ def with_factor_priors(trades: Trades, settings: ModelSettings) -> tuple[Priors,
     for name in settings.factors:
         if name not in trades.factors:
             raise InputError(_lacking(name, trades, settings))
-    choices = [
-        Choice(f"priors.{name}", *_automatic(name, trades.factors[name], settings.priors))
+    automatic = {
+        name: _automatic(name, trades.factors[name], settings.priors)
         for name in settings.factors
         if name not in settings.priors.effects
-    ]
-    changes = {choice.key.removeprefix("priors."): choice.value for choice in choices}
-    return settings.priors.replace(**changes) if changes else settings.priors, choices
+    }
+    if not automatic:
+        return settings.priors, []
+    effects = settings.priors.effects | {name: prior for name, (prior, _) in automatic.items()}
+    signed = [name for name in automatic if trades.factors[name].min() < 0]
+    narrowing = min(_room(trades, effects, each.factors, signed) for each in settings.candidates)
+    for name in signed if 0 < narrowing < 1 else ():
+        reach = two_digits(narrowing * effects[name].high)
+        effects[name] = Effect(low=-reach, high=reach)
+        automatic[name] = effects[name], "as wide as keeps volatility above zero beside the others"
+    choices = [Choice(f"priors.{name}", *chosen) for name, chosen in automatic.items()]
+    return settings.priors.replace(**effects), choices
+
+
+def _room(
+    trades: Trades,
+    effects: Mapping[Factor, Effect],
+    factors: Sequence[Factor],
+    own: Sequence[Factor],
+) -> float:
+    """By how much the priors of `own` could be stretched, and still leave some volatility."""
+    drops = {f: _drop(effects[f], trades.factors[f]) for f in factors if effects[f].relative}
+    taken = sum((drop for f, drop in drops.items() if f in own), np.full(len(trades), 1e-9))
+    left = _MOST_TAKEN - sum(drop for f, drop in drops.items() if f not in own)
+    return float(np.min(left / taken)) if taken.max() > 1e-9 else 1.0
+
+
+def _drop(prior: Effect, values: Floats) -> Floats:
+    """The most that a factor can take from volatility at each trade, in its prior's unit."""
+    return -np.minimum(0, np.minimum(prior.low * values, prior.high * values))
 
 
 def check_factors(trades: Trades, plan: Plan, candidates: Sequence[Candidate]) -> None:
@@ -51,10 +78,9 @@ def lowest_volatility(trades: Trades, plan: Plan, factors: Sequence[Factor]) -> 
     """Over these trades and the priors' whole ranges."""
     sigma0, drop = plan.sigma0.low, np.zeros(len(trades))
     for name in factors:
-        prior, values = plan.priors.effects[name], trades.factors[name]
-        least = np.minimum(0, np.minimum(prior.low * values, prior.high * values))
-        drop += least * (sigma0 if prior.relative else 1)
-    return sigma0 + float(drop.min())
+        prior = plan.priors.effects[name]
+        drop += _drop(prior, trades.factors[name]) * (sigma0 if prior.relative else 1)
+    return sigma0 - float(drop.max())
 
 
 def _lacking(name: Factor, trades: Trades, settings: ModelSettings) -> str:
@@ -80,17 +106,20 @@ def _automatic(name: Factor, values: Floats, priors: Priors) -> tuple[Effect, st
 
 def _representable(name: Factor, size: float) -> float:
     if not 1e-18 < size < 1e6:
-        raise InputError(f"the values of the factor {name!r} are too large or small; rescale them")
+        extent = "small" if size > 1 else "large"
+        raise InputError(f"the values of the factor {name!r} are too {extent}; rescale them")
     return two_digits(size)
 
 
 def _gives_away(trades: Trades, plan: Plan, values: Floats) -> str | None:
     """What of its own trade a factor follows too closely to be a cause of it."""
-    linked = ~np.isnan(trades.waits(plan.lattice.break_minutes))
+    waits = trades.waits(plan.lattice.break_minutes)
+    linked = ~np.isnan(waits)
     ticks = in_ticks(trades.price, plan.lattice.tick)
     move, change = (np.diff(each, prepend=each[0])[linked] for each in (ticks, values))
     pairs = {
         "the size of the trade's own move": (values[linked], np.abs(move)),
+        "the trade's own move over its wait": (values[linked], move**2 / (waits[linked] + 1e-9)),
         "the trade's own move": (values[linked], move),
         "the trade's own price": (change, move),
     }

@@ -37,11 +37,22 @@ def about_posterior(model: Parameters) -> tuple[str, ...]:
     return tuple(remarks)
 
 
-def about_parts(plan: Plan, candidates: Sequence[Candidate]) -> tuple[str, ...]:
-    idle = (c.name for c in candidates if c.durations and plan.of(c).background.levels == 1)
-    return tuple(
-        f"{name} has one level of volatility, so durations change nothing." for name in idle
-    )
+def about_candidates(
+    trades: Trades, plan: Plan, candidates: Sequence[Candidate]
+) -> tuple[str, ...]:
+    remarks = [
+        f"{each.name} has one level of volatility, so durations change nothing."
+        for each in candidates
+        if each.durations and plan.of(each).background.levels == 1
+    ]
+    for name in dict.fromkeys(factor for each in candidates for factor in each.factors):
+        values = np.abs(trades.factors[name])
+        if 0 < np.ptp(values) < values.min():
+            remarks.append(
+                f"The factor {name} stays far from zero, so its effect can hardly be told from "
+                "sigma0; subtract its lowest value."
+            )
+    return tuple(remarks)
 
 
 def about_trades(trades: Trades, plan: Plan) -> tuple[str, ...]:

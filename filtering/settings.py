@@ -183,12 +183,20 @@ class Candidate(Schema):
     levels: int | None = Field(default=None, ge=1, le=9)
     durations: bool | None = None  # Whether the trading rate depends on the hidden level.
 
+    @field_validator("factors", mode="before")
+    @classmethod
+    def _read_one(cls, given: Any) -> Any:
+        return (given,) if isinstance(given, str) else given
+
     @field_validator("factors")
     @classmethod
     def _order(cls, factors: tuple[Factor, ...]) -> tuple[Factor, ...]:
         for factor in factors:
             if factor in _RESERVED or not 0 < len(factor.strip()) <= 60:
-                raise ValueError(f"a factor cannot be named {factor!r:.70}")
+                raise ValueError(
+                    f"a factor cannot be named {factor!r:.70}; use 1 to 60 characters, and a "
+                    "capital for a column that is named like a parameter"
+                )
         return tuple(sorted(set(factors)))
 
     @property

@@ -27,10 +27,11 @@ def all_subsets(
             f"{len(names)} factors have {2 ** len(names):,} subsets, and the limit is "
             f"{MOST_CANDIDATES} candidates; use at most {MOST_CANDIDATES.bit_length() - 1} factors"
         )
+    nothing = "no factor" if "none" in names else "none"
     subsets = [each for size in range(len(names) + 1) for each in combinations(names, size)]
     return tuple(
         Candidate(
-            name=name_of(subset),
+            name=name_of(subset or [nothing]),
             factors=subset,
             weight=1 / comb(len(names), len(subset)),
             jumps=jumps,

@@ -11,6 +11,7 @@ from .trades import Trades
 
 # Kass and Raftery's scale, with the paper's word for the top.
 STRONG, DECISIVE = 20, 150
+_MOST_NAMED = 4
 _SCALE = ((DECISIVE, "decisive"), (STRONG, "strong"), (3, "positive"), (0, "weak"))
 
 
@@ -33,6 +34,12 @@ def format_probability(probability: float) -> str:
     if probability > 0.999:
         return "over 99.9%"
     return f"{probability:.1%}" if probability > 0.99 else f"{probability:.0%}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(
+        names if len(names) <= _MOST_NAMED else [names[0], f"{len(names) - 1} others"]
+    )
 
 
 def untestable(trades: Trades) -> dict[Factor, str]:
@@ -79,12 +86,12 @@ def verdict(
 
     leader, *alike = members[order[0]]
     if len(tied) > 1:
-        labels = " and ".join(candidates[members[g][0]].label for g in tied)
+        labels = listed([candidates[members[g][0]].label for g in tied])
         lead = f"{labels} share the lead at {share} each"
     else:
         lead = f"{candidates[leader].label} leads with probability {share}"
         if alike:
-            names = " and ".join(candidates[k].name for k in alike)
+            names = listed([candidates[k].name for k in alike])
             lead += f", counting {names}, which these trades cannot tell from it"
 
     # A group's evidence is the weighted mean of its members'.

@@ -210,6 +210,7 @@ LEAKS = {
     "price": MANY.price,
     "return": MOVES / MANY.price,
     "squared return": MOVES**2,
+    "spot variance": MOVES**2 / np.nan_to_num(MANY.waits(60), nan=1),
     "large move": np.abs(MOVES) > 2.5 / 64,
     "uptick": MOVES > 0,
     "any move": MOVES != 0,
@@ -235,3 +236,17 @@ def test_priors_that_could_take_volatility_to_zero_are_refused():
     settings = FREE.replace(candidates=all_subsets(["side", "x"]), priors={"x": 0.9})
     with pytest.raises(InputError, match="side and x together, volatility can reach zero"):
         make_plan(SMALL, settings)
+
+
+def test_automatic_priors_leave_each_other_room():
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (3, len(SMALL)))
+    trades = replace(SMALL, factors={**SMALL.factors, **dict(zip("abc", signs, strict=True))})
+    plan = make_plan(trades, FREE.replace(candidates=all_subsets(["side", *"abc"])))
+    assert 0.9 < -sum(plan.prior(name).low for name in ["side", *"abc"]) < 1
+    assert make_plan(trades, FREE.replace(candidates=all_subsets("ab"))).prior("a").high == 0.45
+
+
+def test_a_factor_far_from_zero_is_pointed_out():
+    trades, settings = SMALL[:30], FREE.replace(candidates=all_subsets(["x"]))
+    notes = [compare(with_x(trades, trades.factors["x"] + k), settings).notes() for k in (1, 20)]
+    assert ["far from zero" in " ".join(each) for each in notes] == [False, True]
