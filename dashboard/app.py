@@ -1,8 +1,6 @@
 """One tab's page for trades."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
@@ -16,6 +14,7 @@ from .replay import Replay
 from .views.candidates_form import CandidatesForm
 from .views.cleaning_form import cleaning_form
 from .views.explain import add_explanations
+from .views.folded import Builders, folded
 from .views.frames import FrameLoop, Frames
 from .views.grid_form import grid_form
 from .views.market_form import background_switch, market_form
@@ -32,8 +31,6 @@ from .views.teach import add_teaching
 from .views.times_form import times_form
 from .views.trade_transport import TradeTransport
 from .views.wire import Wire
-
-_Builders = dict[str, Callable[[], Any]]
 
 
 def build_page(store: JobStore, loop: FrameLoop, data: Path | None) -> pmui.Page:
@@ -69,32 +66,11 @@ def build_page(store: JobStore, loop: FrameLoop, data: Path | None) -> pmui.Page
     return page
 
 
-def _accordions(replay: Replay, for_files: _Builders, for_all: _Builders) -> list[pmui.Accordion]:
+def _accordions(replay: Replay, for_files: Builders, for_all: Builders) -> list[pmui.Accordion]:
     """Only one section of the two is open at a time."""
-    files_only, common = _sections(for_files), _sections(for_all)
+    files_only, common = folded(for_files), folded(for_all)
     files_only.visible = not replay.tape.simulated
     replay.param.watch(lambda _: files_only.param.update(visible=not replay.tape.simulated), "tape")
     for one, other in ((files_only, common), (common, files_only)):
         one.param.watch(lambda e, other=other: e.new and other.param.update(active=[]), "active")
     return [files_only, common]
-
-
-def _sections(builders: _Builders) -> pmui.Accordion:
-    """Each is built when first opened, so the page appears sooner."""
-    bodies = [column() for _ in builders]
-    accordion = pmui.Accordion(
-        *zip(builders, bodies, strict=True),
-        toggle=True,
-        disable_gutters=True,
-        title_variant="subtitle1",
-        sizing_mode="stretch_width",
-        margin=(8, 4),
-    )
-
-    def fill(event: Any) -> None:
-        for index in event.new:
-            if not bodies[index].objects:
-                bodies[index].append(list(builders.values())[index]())
-
-    accordion.param.watch(fill, "active")
-    return accordion

@@ -55,7 +55,12 @@ class Leaders:
                 self._seat(name, drawn.index(weakest))
                 continue
             leads = chance[name] == best and best > max(drawn) * (1 + 1e-9)
-            if not is_due or not (leads or chance[name] > max(_MARGIN * weakest, _LEAST_CHANCE)):
+            is_alone = len(names) == POOL + 1  # In the pool, and so drawn as it is.
+            if (
+                is_alone
+                or not is_due
+                or not (leads or chance[name] > max(_MARGIN * weakest, _LEAST_CHANCE))
+            ):
                 break
             self._seat(name, POOL - 1 - drawn[::-1].index(weakest))
             self._changed_at = monotonic()

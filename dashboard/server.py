@@ -30,6 +30,7 @@ from ..filtering.packs import needs_compiling
 from .app import build_page
 from .jobs import JobStore
 from .origin import FIRST_SCENARIO, scenario_tape
+from .views.drift import build_drift_page
 from .views.frames import FrameLoop
 
 _LOOPBACK = ("127.0.0.1", "localhost")
@@ -65,14 +66,17 @@ def serve(
 
     joined: WeakSet[ServerSession] = WeakSet()
 
-    def page() -> Viewable:
+    def join(built: Viewable) -> Viewable:
         document: Any = state.curdoc
         state.onload(lambda: joined.add(document.session_context.session))
-        built = build_page(store, loop, data)
         loop.catch_up()
         return built
 
-    applications: Any = build_applications({"/": page}, title="tickbayes")
+    pages: Any = {
+        "/": lambda: join(build_page(store, loop, data)),
+        "/drift": lambda: join(build_drift_page(loop, data)),
+    }
+    applications: Any = build_applications(pages, title="tickbayes")
     for application in applications.values():
         application.add(_Door(loop))
     server = get_server(

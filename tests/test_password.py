@@ -78,3 +78,11 @@ def test_with_it_a_link_goes_on_to_its_page_and_only_that_visitor_gets_the_socke
 def test_a_password_that_could_not_be_typed_is_refused(password):
     with pytest.raises(InputError, match="TICKBAYES_PASSWORD must not be empty"):
         serve(0, "127.0.0.1", False, None, password)
+
+
+def test_the_drift_page_is_behind_the_same_password(url, visitor):
+    assert visitor.get(f"{url}drift").url.startswith(f"{url}login")
+    page = visitor.post(f"{url}login", {"username": "viewer", "password": PASSWORD})
+    assert page.url == f"{url}drift"
+    token = re.search(r'"token":\s*"(.*?)"', page.text)[1]
+    assert first_message(f"{url}drift/", token, []) is None

@@ -59,7 +59,7 @@ def drift_file(
     if shown:
         print(f"\n{result.verdict(shown)}", flush=True)
     with _bar("series") as progress:
-        files = DriftFiles(result, shown or result.clearest(), progress)
+        files = DriftFiles(result, shown or result.clearest(), progress=progress)
         _write(outputs, (files.table, files.curves, files.figure, files.report))
 
 

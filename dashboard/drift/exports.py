@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class DriftFiles:
     result: DriftResult
     series: str  # The one that is drawn.
+    known_curves: pd.DataFrame | None = None  # Its log evidence through time.
     progress: Progress | None = None
 
     def table(self, file: BinaryIO, name: PurePath) -> None:
@@ -67,6 +68,8 @@ class DriftFiles:
 
     @cached_property
     def _curves(self) -> pd.DataFrame:
+        if self.known_curves is not None:
+            return self.known_curves
         return self.result.log_evidence_through_time(self.series)
 
     @cached_property

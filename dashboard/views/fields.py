@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import panel_material_ui as pmui
+import param
 
 from ...data.questions import Option
 from ...data.report import counted
@@ -32,8 +33,19 @@ class NumberField(pmui.TextInput):
             raise InputError(f"{self.label} must be a number such as 0.5, not {self.value!r:.40}")
         return number
 
+    def read_whole(self) -> int:
+        if not (number := self.read()).is_integer():
+            raise InputError(f"{self.label} must be a whole number, not {self.value!r:.40}")
+        return int(number)
+
     def write(self, number: float) -> None:
         self.value = repr(float(number)).removesuffix(".0")
+
+
+class Choices(pmui.MultiChoice):
+    """The stock one inherits a `size` that counts rows, on which its own script fails."""
+
+    size = param.Selector(objects=["small", "medium"])  # pyright: ignore[reportAssignmentType]
 
 
 class Upload(pmui.FileInput):

@@ -1,6 +1,6 @@
 """The figures. HoloViews builds their frames; the lines read shared Bokeh sources."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import holoviews as hv
@@ -10,9 +10,9 @@ from bokeh import models
 
 from ...filtering.verdict import DECISIVE, STRONG
 from ..leaders import STYLES
-from ..palette import DROPPED_COLOR
+from ..palette import DROPPED_COLOR, CurveStyle
 
-GREY, _VALUE = "#8a8f98", "#2f7ed8"
+GREY, VALUE_COLOR = "#8a8f98", "#2f7ed8"
 _LEFT_BORDER = 72  # The same for all, so that their plotting areas line up.
 _TOP, _LABEL_HEIGHT = 1.03, 0.09  # On the scale of probabilities.
 _CHANCES = "Posterior probability"
@@ -37,34 +37,34 @@ def squeeze(log_factor: Any) -> Any:
 
 
 def chance_figure(sources: Sources) -> Any:
-    figure = _figure(_CHANCES, sources)
+    figure = blank_figure(_CHANCES, sources)
     figure.renderers += _bundles(sources, "probability")
     figure.y_range = models.Range1d(start=-0.03, end=_TOP)
     figure.yaxis.formatter = models.NumeralTickFormatter(format="0%")
     figure.yaxis.ticker = figure.ygrid.ticker = models.FixedTicker(ticks=[k / 5 for k in range(6)])
-    _hover(figure, sources, 0.5)
+    add_hover(figure, sources, 0.5)
     size_text(figure, 1)
     return figure
 
 
 def price_figure(sources: Sources, dropped: models.ColumnDataSource) -> Any:
-    figure = _figure("Price", sources)
+    figure = blank_figure("Price", sources)
     dot = {"x": "x", "fill_color": GREY, "line_color": None}
-    band = models.VArea(x="x", y1="low", y2="high", fill_color=_VALUE, fill_alpha=0.25)
-    value = models.Line(x="x", y="value", line_color=_VALUE, line_width=1.2, line_join="round")
+    band = models.VArea(x="x", y1="low", y2="high", fill_color=VALUE_COLOR, fill_alpha=0.25)
+    value = models.Line(x="x", y="value", line_color=VALUE_COLOR, line_width=1.2, line_join="round")
     red = {"fill_color": DROPPED_COLOR, "line_color": DROPPED_COLOR, "line_width": 1.8}
     drawn: list[Any] = [
-        _renderer(sources.lines, band),
-        _renderer(sources.lines, models.Scatter(y="price", size=3.5, **dot)),
-        _renderer(sources.lines, value),
-        _renderer(sources.playhead, models.Scatter(y="y", size=6, **dot)),
-        _renderer(dropped, models.Scatter(x="x", y="y", marker="marker", size=7, **red)),
+        renderer(sources.lines, band),
+        renderer(sources.lines, models.Scatter(y="price", size=3.5, **dot)),
+        renderer(sources.lines, value),
+        renderer(sources.playhead, models.Scatter(y="y", size=6, **dot)),
+        renderer(dropped, models.Scatter(x="x", y="y", marker="marker", size=7, **red)),
     ]
     figure.renderers += drawn
     figure.y_range = models.DataRange1d(renderers=drawn)
     figure.yaxis.formatter = models.BasicTickFormatter(use_scientific=False)
     figure.yaxis.ticker.desired_num_ticks = 4
-    _hover(figure, sources, "value")
+    add_hover(figure, sources, "value")
     rows = [("Price", "@price{%.9g}"), ("Value ± 2 sd", "@value{%.7g} (@low{%.7g} to @high{%.7g})")]
     list_in_tooltip(figure, "Trade", rows)
     figure.hover[0].formatters = dict.fromkeys(("@price", "@value", "@low", "@high"), "printf")
@@ -76,11 +76,11 @@ def price_figure(sources: Sources, dropped: models.ColumnDataSource) -> Any:
 
 
 def factor_figure(sources: Sources) -> Any:
-    figure = _figure("Bayes factor", sources)
+    figure = blank_figure("Bayes factor", sources)
     figure.renderers += _bundles(sources, "height")
     figure.y_range = models.DataRange1d()
     _mark_factor_axis(figure)
-    _hover(figure, sources, 0)
+    add_hover(figure, sources, 0)
     return figure
 
 
@@ -92,7 +92,7 @@ def show_news(
     shading = {"fill_alpha": 0.28, "line_alpha": 0.55, "line_width": 2}
     strip = models.VStrip(x0="left", x1="right", fill_color="color", line_color="color", **shading)
     for figure in figures:
-        figure.renderers.insert(0, _renderer(strips, strip, level="underlay"))
+        figure.renderers.insert(0, renderer(strips, strip, level="underlay"))
         figure.add_tools(models.BoxSelectTool(dimensions="width", renderers=[]))
     font: dict[str, Any] = {
         "text_color": GREY,
@@ -100,7 +100,7 @@ def show_news(
         "text_font_style": "bold",
     }
     text = models.Text(x="x", y="y", text="text", x_offset=3, **font)
-    figures[0].renderers.append(_renderer(labels, text, name="labels"))
+    figures[0].renderers.append(renderer(labels, text, name="labels"))
 
 
 def list_in_tooltip(figure: Any, row: str, values: Sequence[tuple[str, str]]) -> None:
@@ -140,12 +140,12 @@ def drag_marks(figures: Sequence[Any], marks: bool) -> None:
         toolbar.active_drag = next(tool for tool in toolbar.tools if isinstance(tool, kind))
 
 
-def _figure(label: str, sources: Sources) -> Any:
+def blank_figure(label: str, sources: Sources) -> Any:
     # HoloViews takes as long over each curve as over the frame, and a class builds thirty pages.
     frame = hv.Curve([], "x").opts(backend="bokeh", ylabel=label, show_grid=True, default_tools=[])
     figure: Any = hv.render(frame, backend="bokeh")
     playhead = models.VSpan(x="x", line_color=GREY, line_alpha=0.8)
-    figure.renderers = [_renderer(sources.playhead, playhead, level="annotation")]
+    figure.renderers = [renderer(sources.playhead, playhead, level="annotation")]
     figure.update(sizing_mode="stretch_width", width=None, height=None, toolbar_location=None)
     figure.update(
         min_border_left=_LEFT_BORDER, min_border_right=16, min_border_top=4, min_border_bottom=4
@@ -158,33 +158,35 @@ def _figure(label: str, sources: Sources) -> Any:
     return figure
 
 
-def _renderer(source: models.ColumnDataSource, glyph: Any, **more: Any) -> models.GlyphRenderer:
+def renderer(source: models.ColumnDataSource, glyph: Any, **more: Any) -> models.GlyphRenderer:
     """A figure's own methods would make two more glyphs for each."""
     return models.GlyphRenderer(
         data_source=source, glyph=glyph, selection_glyph=None, nonselection_glyph=None, **more
     )
 
 
-def _bundles(sources: Sources, prefix: str) -> list[models.GlyphRenderer]:
-    """The ghosts and lines of all slots. The tags tell wire.js what to fill each from."""
-    colors, widths, dashes = zip(*STYLES, strict=True)
+def bundle(
+    source: models.ColumnDataSource, prefix: str, styles: Iterable[CurveStyle], alpha: float = 1.0
+) -> models.GlyphRenderer:
+    """A line for each style. The tags tell wire.js to fill them from columns such as `prefix_0`."""
+    colors, widths, dashes = zip(*styles, strict=True)
+    rows = {"color": colors, "width": widths, "dash": map(list, dashes)}
+    rows |= {name: [[] for _ in colors] for name in ("xs", "ys")}
+    data: Any = {name: list(column) for name, column in rows.items()}
     look = {"line_color": "color", "line_width": "width", "line_dash": {"field": "dash"}}
-    bundles = []
-    for source, own_widths, alpha in (
-        (sources.ghosts, [width / 2 + 0.5 for width in widths], 0.35),
-        (sources.lines, widths, 1.0),
-    ):
-        rows = {"color": colors, "width": own_widths, "dash": map(list, dashes)}
-        rows |= {name: [[] for _ in STYLES] for name in ("xs", "ys")}
-        data: Any = {name: list(column) for name, column in rows.items()}
-        glyph = models.MultiLine(xs="xs", ys="ys", line_join="round", line_alpha=alpha, **look)
-        bundles.append(_renderer(models.ColumnDataSource(data, tags=[source.id, prefix]), glyph))
-    return bundles
+    glyph = models.MultiLine(xs="xs", ys="ys", line_join="round", line_alpha=alpha, **look)
+    return renderer(models.ColumnDataSource(data, tags=[source.id, prefix]), glyph)
 
 
-def _hover(figure: Any, sources: Sources, y: float | str) -> None:
+def _bundles(sources: Sources, prefix: str) -> list[models.GlyphRenderer]:
+    """The ghosts and lines of all slots."""
+    thinner = (style._replace(width=style.width / 2 + 0.5) for style in STYLES)
+    return [bundle(sources.ghosts, prefix, thinner, 0.35), bundle(sources.lines, prefix, STYLES)]
+
+
+def add_hover(figure: Any, sources: Sources, y: float | str) -> None:
     """One tooltip for the nearest trade, at any height. It points at `y`, which must be in view."""
-    unseen = _renderer(sources.hover, models.Line(x="x", y=y, line_alpha=0))
+    unseen = renderer(sources.hover, models.Line(x="x", y=y, line_alpha=0))
     figure.renderers.append(unseen)
     figure.add_tools(models.HoverTool(renderers=[unseen], mode="vline", line_policy="nearest"))
 
@@ -204,4 +206,4 @@ def _mark_factor_axis(figure: Any) -> None:
     unseen = models.Scatter(x=0, y="y", fill_alpha=0, line_alpha=0)  # Keeps the marks in view.
     for glyph, y in ((dotted, [*marks, *-marks]), (even, [0]), (unseen, [-1, 1.2] * marks[1:])):
         source = models.ColumnDataSource({"y": list(y)})
-        figure.renderers.append(_renderer(source, glyph, level="underlay"))
+        figure.renderers.append(renderer(source, glyph, level="underlay"))

@@ -9,23 +9,26 @@ from panel.util.parameters import edit_readonly
 from param.parameterized import edit_constant
 
 from ... import assets
-from .parts import column
+from .parts import column, markup_pane
 from .wire import Wire
 
 _ROOMY = 900  # Pixels. In a narrower window the sidebar would cover the plots.
+_PAGES = {"": "Volatility", "drift": "Drift"}
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1f5f99"}}},
     "dark": {"palette": {"primary": {"main": "#3f87c5", "contrastText": "#fff"}}},
 }
 
 
-def blank_page(wire: Wire, sidebar: Any, main: Sequence[Any]) -> pmui.Page:
+def blank_page(wire: Wire, sidebar: Any, main: Sequence[Any], path: str = "") -> pmui.Page:
+    """`path` says which of `_PAGES` it is."""
     logo = str(files(assets).joinpath("logo.svg"))
     page = pmui.Page(
         title="tickbayes",
         logo=logo,
         favicon=logo,
         theme_config=_THEME,
+        header=[_links(path)],
         sidebar_width=350,
         sidebar=[sidebar],
         main=[column(wire, *main)],
@@ -35,3 +38,13 @@ def blank_page(wire: Wire, sidebar: Any, main: Sequence[Any]) -> pmui.Page:
     with edit_constant(page), edit_readonly(page):
         page.busy = False
     return page
+
+
+def _links(path: str) -> Any:
+    links = (
+        f'<a href="./{other}"{" aria-current=page" * (other == path)}>{title}</a>'
+        for other, title in _PAGES.items()
+    )
+    pane = markup_pane(f'<nav class="pages">{"".join(links)}</nav>')
+    pane.align = "center"
+    return pane

@@ -104,7 +104,7 @@ async def _send(
     if export is exports.export_releases and not replay.tape.periods:
         raise InputError("there are no releases; mark some news first")
     findings, file = await _finished(replay, attempt), BytesIO()
-    name = PurePath(f"{_stem(findings.tape.title)}-{ending}")
+    name = PurePath(f"{file_stem(findings.tape.title)}-{ending}")
     attempt.status.show([f"Making {name}…"])
     await in_thread(lambda: export(findings, file, name), "writing")
     await courier.deliver(file.getvalue(), name.name)
@@ -134,7 +134,7 @@ def _had_quotes(replay: Replay) -> bool:
     return isinstance(origin, Files) and origin.quotes is not None
 
 
-def _stem(title: str) -> str:
+def file_stem(title: str) -> str:
     """figure-4.1-simulated, for "Figure 4.1 (simulated)"; ibm, for ibm.csv.gz."""
     bare = re.sub(r"(\.[a-z]{2,7})+$", "", title.lower())
     return "-".join(re.findall(r"\w[\w.]*", bare))[:80] or "trades"

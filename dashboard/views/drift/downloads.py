@@ -1,0 +1,50 @@
+"""The drift page's files: the same as the command writes."""
+
+import asyncio
+from io import BytesIO
+from pathlib import PurePath
+from typing import Any
+
+import panel_material_ui as pmui
+
+from ....filtering import InputError
+from ...drift.exports import DriftFiles
+from ...drift.replay import DriftReplay
+from ...loader import in_thread
+from ..attempt import Attempt
+from ..parts import FIELD, Notes, button, column, row
+from ..share.courier import Courier
+from ..share.section import file_stem
+
+_FILES = {
+    "Table (CSV)": (DriftFiles.table, "drift.csv"),
+    "Table (Parquet)": (DriftFiles.table, "drift.parquet"),
+    "Report (HTML)": (DriftFiles.report, "drift.html"),
+    "Figure (PNG)": (DriftFiles.figure, "drift.png"),
+    "Figure (SVG)": (DriftFiles.figure, "drift.svg"),
+    "Figure (PDF)": (DriftFiles.figure, "drift.pdf"),
+}
+_WHOLE = "Files cover all the rows, wherever the playhead is. Figures draw the series in play."
+_POLL_SECONDS, _MOST_POLLS = 0.2, 3000  # A tab that has closed never gets its results.
+
+
+def downloads(replay: DriftReplay) -> Any:
+    attempt, courier = Attempt(None), Courier()
+    kind = pmui.Select(label="File", options=list(_FILES), value=next(iter(_FILES)), **FIELD)
+
+    async def send(_: Any) -> str:
+        export, ending = _FILES[kind.value]
+        for _ in range(_MOST_POLLS):
+            if replay.error or (replay.result and replay.curves is not None):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+        if replay.result is None or replay.error:
+            raise InputError(f"there are no results: {replay.error or 'they are not ready yet'}")
+        files, file = DriftFiles(replay.result, replay.series, replay.curves), BytesIO()
+        name = PurePath(f"{file_stem(replay.data.observations.title)}-{ending}")
+        await in_thread(lambda: export(files, file, name), "writing")
+        await courier.deliver(file.getvalue(), name.name)
+        return f"Made {name}."
+
+    controls = row(kind, button("Save", lambda: attempt.start(send), align="center"))
+    return column(controls, Notes(_WHOLE).pane, courier, attempt.layout)
