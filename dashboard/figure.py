@@ -2,6 +2,7 @@
 
 import re
 import threading
+import warnings
 from io import BytesIO
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from ..data import NewsPeriod, Tape
 from ..data.news import MARKED
@@ -40,9 +42,20 @@ class NotebookFigure(Figure):
 def figure_bytes(figure: Figure, kind: str, dpi: int = _PRINT_DPI) -> bytes:
     file = BytesIO()
     # Journals refuse the default fonts, of type 3.
-    with _saving, rc_context({"svg.hashsalt": "tickbayes", "pdf.fonttype": 42}):
+    with (
+        _saving,
+        rc_context({"svg.hashsalt": "tickbayes", "pdf.fonttype": 42}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # See `lacking_letters`.
         figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind])
     return file.getvalue()
+
+
+def lacking_letters(text: str) -> str:
+    """Those that would be drawn as boxes."""
+    known = get_font(findfont(FontProperties())).get_charmap()
+    return "".join(c for c in dict.fromkeys(text) if c.isprintable() and ord(c) not in known)
 
 
 def draw_figure(tape: Tape, result: Result) -> Figure:

@@ -13,6 +13,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from .. import assets
 from ..filtering import InputError, Result, explain
+from ..filtering.explain.in_use import choices_in_use
 from ..filtering.verdict import format_factor
 from .figure import draw_plots, figure_bytes
 from .findings import Findings
@@ -36,6 +37,7 @@ def render_report(template: str, /, **values: Any) -> str:
 def report_html(findings: Findings) -> str:
     tape, result = findings.tape, findings.result
     first, last = map(_cell, tape.trades.clock[[0, -1]])
+    choices = choices_in_use(result.plan, result.candidates)
     return render_report(
         "report.html",
         tape=tape,
@@ -47,7 +49,7 @@ def report_html(findings: Findings) -> str:
         candidates=_candidates(result),
         cleaning=tape.report and pd.DataFrame(tape.report.counts.items(), columns=["fate", "rows"]),
         choices=pd.DataFrame(
-            [(choice.key, choice.text, choice.reason) for choice in result.plan.choices],
+            [(choice.key, choice.text, choice.reason) for choice in choices],
             columns=["setting", "value", "why"],
         ),
         settings=findings.settings_text,

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from ..data import RULES, NewsPeriod, Settings, Tape, read_settings
 from ..filtering import InputError, Plan, Result, Trades, run_in_steps
+from ..filtering.explain.in_use import idle_priors
 from ..filtering.packs import needs_compiling
 from . import exports
 from .files import check_outputs, is_stream, same_file, writing
@@ -60,7 +61,7 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
     result = _filter(tape.trades, settings, check_plan)
     findings = Findings(tape, settings, result, bool(inputs.quotes))
     print(f"\n{summary(result)}\n\n{result.verdict()}", flush=True)
-    print(*filter(None, [findings.placebo, *result.notes()]), sep="\n")
+    print(*filter(None, [findings.placebo, *result.notes(), *idle_priors(settings)]), sep="\n")
 
     writers: tuple[exports.Export, ...] = (
         exports.export_results,
@@ -76,6 +77,15 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
                 export(findings, file, path)
     if any(outputs):
         print("", *(f"Wrote {path}" for path in outputs if path), sep="\n")
+    if outputs.figure or outputs.report:
+        _warn_of_boxes([tape.title, *(c.label for c in (*result.candidates, *tape.periods))])
+
+
+def _warn_of_boxes(texts: list[str]) -> None:
+    from .figure import lacking_letters  # Matplotlib is slow to import.
+
+    if letters := lacking_letters("".join(texts)):
+        print(f"The figure's font lacks {letters:.20}, so it has boxes in their place.")
 
 
 def _about(tape: Tape) -> list[str]:

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..filtering import Result
+from ..filtering.explain.in_use import choices_in_use
 from ..filtering.priors import Floats
 from ..filtering.subsets import inclusion
 from ..filtering.verdict import format_factor
@@ -16,7 +17,8 @@ _LEADERS = 8
 
 
 def summary(result: Result) -> str:
-    choices = [f"  {c.key} = {c.text} ({c.reason})" for c in result.plan.choices]
+    in_use = choices_in_use(result.plan, result.candidates)
+    choices = [f"  {c.key} = {c.text} ({c.reason})" for c in in_use]
     chosen = ["Chosen automatically, by looking at the whole file:", *choices] if choices else []
     parts = ["\n".join(chosen), result.plan.treatment, _candidates(result), _inclusion(result)]
     return "\n\n".join(filter(None, parts))

@@ -275,3 +275,17 @@ def test_all_subsets_of_oddly_named_factors_can_be_repeated(tickbayes):
     assert re.search(rf"\n  large_trade +0.5000 +{included:.4f}\n", first.out)
     assert tickbayes("run day.csv --config a.settings.toml --out b.csv").status == 0
     assert pd.read_csv("b.csv").equals(table)
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_run_names_what_it_cannot_use_and_lists_only_the_priors_that_count(tickbayes):
+    tickbayes("simulate nothing --trades 20 --out day.csv")
+    priors = '[priors]\nSize = 1\njump_chance = 0.1\n[[candidates]]\nname = "量"\n'
+    Path("a.toml").write_text(priors + 'factors = ["size"]', encoding="utf-8")
+    shared = tickbayes("run day.csv --config a.toml --figure a.svg").out
+    assert "priors.Size is not used" in shared and "priors.jump_chance is not used" in shared
+    assert "font lacks 量," in shared
+    Path("a.toml").write_text(priors + "jumps = true\nlevels = 1", encoding="utf-8")
+    own = tickbayes("run day.csv --config a.toml").out
+    assert "priors.jump_ticks = " in own
+    assert "level_ratio" not in own and "jump_chance is not used" not in own

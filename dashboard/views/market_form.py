@@ -4,6 +4,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
+from ...filtering.explain.in_use import choices_in_use
 from ..loader import Loader
 from ..replay import Replay
 from .attempt import Attempt
@@ -65,7 +66,8 @@ def market_form(loader: Loader) -> Any:
             replay.change(market=market)
 
     def write() -> None:
-        choices = {choice.key: choice for choice in replay.plan.choices} if replay.plan else {}
+        in_use = choices_in_use(replay.plan, replay.settings.candidates) if replay.plan else []
+        choices = {choice.key: choice for choice in in_use}
         for name, field in fields.items():
             pinned, choice = (
                 getattr(replay.settings.market, name),
