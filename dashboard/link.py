@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from ..data import Settings, Simulation, TradeFile
 from ..data.salvage import salvage
 from ..data.settings import check_version
-from ..filtering import Effect, InputError
+from ..filtering import Candidate, Effect, InputError, all_subsets
 from .folder import Folder
 from .loader import load_fitting
 from .origin import FIRST_SCENARIO, Files, Loaded, from_recipe, load
@@ -23,7 +23,8 @@ from .origin import FIRST_SCENARIO, Files, Loaded, from_recipe, load
 VERSION = 1
 MOST_CHARACTERS = 8000  # Proxies refuse much more.
 _RECIPE = ("scenario", "lesson", "mystery", "revealed", "simulation")
-_OWN = ("v", "trade", "against", "axis", "file", "quotes", *_RECIPE, *Settings.model_fields)
+_OWN = ("v", "trade", "against", "axis", "file", "quotes", "subsets")
+_OWN += (*_RECIPE, *Settings.model_fields)
 _FOREIGN = ("theme", "fbclid", "gclid", "msclkid", "mc_cid", "mc_eid")  # And any utm_ key.
 _DEEPEST = 3
 # A class that follows one link to a file shares its trades, and so its job.
@@ -53,12 +54,17 @@ def write_link(loaded: Loaded, place: Place, data: Path | None) -> str:
         trades, usual = recipe, from_recipe(recipe)[1]
     else:
         raise InputError("a link cannot make these trades again")
-    if place.against == loaded.settings.candidates[0].name:
+    settings = loaded.settings
+    if place.against == settings.candidates[0].name:
         place = place._replace(against="")
+    now, before = (s.model_dump(mode="json", exclude={"candidates"}) for s in (settings, usual))
     pairs = [
         *_changes({"v": VERSION, **trades}, {}),
         *_changes(place._asdict(), Place()._asdict()),
-        *_changes(loaded.settings.model_dump(mode="json"), usual.model_dump(mode="json")),
+        *_changes(now, before),
+        *_changes(
+            {} if settings.candidates == usual.candidates else _short(settings.candidates), {}
+        ),
     ]
     query = as_query({key: [_written(value)] for key, value in pairs})
     if len(query) > MOST_CHARACTERS:
@@ -84,6 +90,14 @@ def read_link(query: str, data: Path | None) -> Opened:
         raise InputError(f"it has {len(query):,} characters, and the most is {MOST_CHARACTERS:,}")
     fields, problems = _fields(query)
     check_version(fields.pop("v", VERSION), VERSION, "the link is")
+    if "subsets" in fields:
+        try:
+            if "candidates" in fields:
+                raise InputError("does not go with candidates")
+            fields["candidates"] = _subsets(fields["subsets"])
+        except InputError as error:
+            problems.append(f"subsets: {error}")
+        del fields["subsets"]
     asked = {key: fields.pop(key) for key in Place._fields if key in fields}
     names = {key: str(fields.pop(key)) for key in ("file", "quotes") if key in fields}
     recipe = {key: fields.pop(key) for key in _RECIPE if key in fields}
@@ -100,6 +114,23 @@ def read_link(query: str, data: Path | None) -> Opened:
         loaded, misfits = load_fitting(tape, settings, usual)
     place, astray = _place(asked, loaded)
     return Opened(loaded, place, [*problems, *bad, *misfits, *astray])
+
+
+def _short(candidates: tuple[Candidate, ...]) -> dict[str, Any]:
+    """Spelled out, the subsets of six factors would not fit in a link."""
+    like = candidates[0].model_dump(include={"jumps", "levels", "durations"})
+    like["factors"] = [each.factors[0] for each in candidates if len(each.factors) == 1]
+    if len(candidates) == 2 ** len(like["factors"]) and _subsets(like) == candidates:
+        return {"subsets": like}
+    return {"candidates": [each.model_dump(exclude_defaults=True) for each in candidates]}
+
+
+def _subsets(given: Any) -> tuple[Candidate, ...]:
+    if not (isinstance(given, dict) and isinstance(given.get("factors"), list)):
+        raise InputError('needs a list, as in subsets.factors=["side","opening"]')
+    like = Candidate(**given | {"name": "any"})
+    subsets = all_subsets(given["factors"], like.jumps, like.levels)
+    return tuple(each.replace(durations=like.durations) for each in subsets)
 
 
 def _good_changes(

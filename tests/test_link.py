@@ -8,7 +8,7 @@ from tickbayes.dashboard.link import MOST_CHARACTERS, Place, is_link, read_link,
 from tickbayes.dashboard.mystery import truth_of
 from tickbayes.dashboard.origin import Files, from_recipe, load
 from tickbayes.data import SCENARIOS, Settings, TradeFile
-from tickbayes.filtering import InputError
+from tickbayes.filtering import InputError, all_subsets
 
 TREASURY = (Path(__file__).parent / "cases" / "treasury.csv").read_text().splitlines(keepends=True)
 SHORT = "".join(TREASURY[:151])
@@ -156,3 +156,27 @@ def test_keys_for_other_trades_are_named(data):
         assert read_link(query, data).problems == [
             f"{key}: does not go with the link's other trades"
         ]
+
+
+def test_all_subsets_travel_by_their_factors_unless_they_were_changed():
+    tape, _ = from_recipe({"scenario": "nothing"})
+    factors = ["wide_spread", "side", "large_trade", "opening", "closing", "news"]
+    few = all_subsets(factors[:2])
+    changed = [few[0].replace(weight=2), *few[1:]]
+    for candidates, key in (
+        (all_subsets(factors, jumps=False), "subsets"),
+        (changed, "candidates"),
+    ):
+        settings = PAPER.replace(candidates=candidates)
+        query = write_link(load(tape, settings), Place(), None)
+        opened = read_link(query, None)
+        assert f"&{key}" in query and (opened.loaded.settings, opened.problems) == (settings, [])
+
+
+@pytest.mark.parametrize(
+    "bad", ["subsets=3", "subsets.factors=side", "subsets.factors=[]&subsets.levels=0"]
+)
+def test_bad_subsets_are_named_and_left_out(bad):
+    opened = read_link(f"scenario=nothing&{bad}", None)
+    assert opened.loaded.settings == PAPER
+    assert [problem.split(":")[0] for problem in opened.problems] == ["subsets"]
