@@ -7,6 +7,7 @@ import panel_material_ui as pmui
 
 from ...data import Settings
 from ...filtering import PAPER_CANDIDATES, Candidate, InputError, all_subsets
+from ...filtering.background import Parts
 from ...filtering.pilot import LEVELS
 from ...filtering.subsets import name_of
 from ..loader import Loader
@@ -28,16 +29,16 @@ class BuilderForm:
             label="Factors", sizing_mode="stretch_width", margin=(8, 4)
         )
         self._about = Notes()
-        jumps = {_SHARED: _SHARED, "No": False, "Yes": True}
-        levels = {_SHARED: _SHARED} | {str(count): count for count in (1, 2, 3, 4, 5, 7, 9)}
-        self._jumps = pmui.Select(label="Jumps", options=jumps, **FIELD)
-        self._levels = pmui.Select(label="Volatility levels", options=levels, **FIELD)
+        self._jumps = pmui.Select(label="Jumps", options=[_SHARED], **FIELD)
+        self._levels = pmui.Select(label="Volatility levels", options=[_SHARED], **FIELD)
         self._durations = pmui.Checkbox(label="Trades come faster at higher levels", **FIELD)
         self._name = pmui.TextInput(label="Name (optional)", **FIELD)
         self._durations.param.watch(self._give_levels, "value")
         self._factors.param.watch(lambda _: self._describe(), "value")
         loader.replay.param.watch(lambda _: self._offer(), "tape")
+        loader.replay.param.watch(lambda _: self._name_shared(), "plan")
         self._offer()
+        self._name_shared()
         self.layout = column(
             Notes(_ABOUT).pane,
             self._factors,
@@ -55,6 +56,21 @@ class BuilderForm:
         self._offered = offered = self._loader.replay.tape.available_factors
         picked = [name for name in self._factors.value if name in offered]
         self._factors.param.update(options=list(offered), value=picked)
+
+    def _shared(self) -> Parts | None:
+        """What a candidate has where it sets nothing of its own."""
+        plan = self._loader.replay.plan
+        return plan and (
+            plan.parts or Parts(plan.background.jump_chance > 0, plan.background.levels)
+        )
+
+    def _name_shared(self) -> None:
+        jumps = levels = _SHARED
+        if shared := self._shared():
+            jumps += " (on)" if shared.jumps else " (off)"
+            levels += f" ({shared.levels})"
+        self._jumps.options = {jumps: _SHARED, "No": False, "Yes": True}
+        self._levels.options = {levels: _SHARED} | {str(n): n for n in (1, 2, 3, 4, 5, 7, 9)}
 
     def _describe(self) -> None:
         picked = self._factors.value
@@ -77,10 +93,15 @@ class BuilderForm:
         return built.replace(name=(self._name.value_input or "").strip() or name_of(built.words))
 
     def _with_one_more(self, present: Sequence[Candidate]) -> Sequence[Candidate]:
-        new = self._built()
+        new, shared = self._built(), self._shared()
         for old in present:
             if (old.factors, old.own_parts) == (new.factors, new.own_parts):
                 raise InputError(f"that model is already in, as {old.name}")
+            if shared and (part := _part_in_common(old, new, shared)):
+                raise InputError(
+                    f"that model is already in, as {old.name}, which shares the market's {part}; "
+                    "to test a part, add a candidate that turns it off"
+                )
             if old.name == new.name:
                 raise InputError(f"a candidate is already named {new.name!r}; type another name")
         return [*present, new.replace(weight=max(old.weight for old in present))]
@@ -102,3 +123,15 @@ class BuilderForm:
             return settings.replace(candidates=candidates, priors=unused)
 
         self._attempt.start(lambda _: self._loader.change(edit))
+
+
+def _part_in_common(old: Candidate, new: Candidate, shared: Parts) -> str:
+    """What `new` asks for and `old` has unasked, if that makes them one model."""
+
+    def model(each: Candidate) -> tuple[object, ...]:
+        jumps = shared.jumps if each.jumps is None else each.jumps
+        return each.factors, jumps, each.levels or shared.levels, bool(each.durations)
+
+    parts = ["jumps"] * bool(new.jumps and old.jumps is None)
+    parts += [f"{new.levels} levels"] * ((new.levels or 1) > 1 and old.levels is None)
+    return " and ".join(parts) if model(old) == model(new) else ""

@@ -5,8 +5,9 @@ from typing import Any
 import panel_material_ui as pmui
 
 from ..replay import Replay
+from .parameter_names import about as about_parameter
 from .parts import FIELD, Form, Notes, column, row
-from .prior_form import prior_in_use
+from .prior_form import names_in_use, prior_in_use
 
 _EVIDENCE = {
     "integral": "Integrates each continuous prior. Points are where the likelihood is worked out.",
@@ -26,11 +27,20 @@ def grid_form(replay: Replay) -> Any:
         name: pmui.TextInput(label=f"{label} points", placeholder="automatic", **FIELD)
         for name, label in _SHORT_NAMES.items()
     }
+    # There may be over twenty other parameters, so they share one field.
+    other = pmui.Select(label="Another parameter", **FIELD)
+    others_points = pmui.TextInput(label="Its points", placeholder="automatic", **FIELD)
+    others = row(other, others_points)
+
+    def shown() -> dict[str, Any]:
+        return points | ({other.value: others_points} if others.visible else {})
 
     def read(widget: Any) -> None:
+        if widget is other:
+            form.refresh()
         if widget in (evidence, nodes):
             replay.change(grid={"evidence": evidence.value, "nodes_per_tick": nodes.value})
-        for name, field in points.items():
+        for name, field in shown().items():
             if widget is field and (prior := prior_in_use(replay, name)):
                 replay.change(
                     priors={name: prior.model_dump() | {"points": field.value.strip() or "auto"}}
@@ -44,14 +54,20 @@ def grid_form(replay: Replay) -> Any:
         counts = sorted({*_NODES, grid.nodes_per_tick or 1})
         options = {f"Automatic{chosen}": "auto"} | {str(count): count for count in counts}
         nodes.param.update(options=options, value=grid.nodes_per_tick or "auto")
-        for name, field in points.items():
+        names = [name for name in names_in_use(replay) if name not in points]
+        others.visible = bool(names) and grid.evidence == "sum"
+        if others.visible:
+            labels = {about_parameter(name).label: name for name in names}
+            value = other.value if other.value in names else names[0]
+            other.param.update(options=labels, value=value)
+        for name, field in shown().items():
             prior = prior_in_use(replay, name)
             field.disabled = prior is None or prior.is_point
             field.value = str(prior.points) if prior and prior.points else ""
 
-    form = Form([evidence, nodes, *points.values()], read, write)
+    form = Form([evidence, nodes, *points.values(), other, others_points], read, write)
     form.follow(replay, "settings", "plan")
     fields = list(points.values())
     pairs = (row(*fields[k : k + 2]) for k in range(0, len(fields), 2))
     blank = Notes("Points along each parameter. Leave blank for automatic; press Enter to apply.")
-    return column(evidence, about.pane, nodes, blank.pane, *pairs, form.problem.pane)
+    return column(evidence, about.pane, nodes, blank.pane, *pairs, others, form.problem.pane)

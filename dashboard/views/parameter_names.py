@@ -31,6 +31,7 @@ _KNOWN = {
     "burst_off": About("Chance that a burst ends", "At each trade", (0.0001, 0.2)),
     "idle_chance": About("Chance of resting", "That the value stays put until a trade", (0, 0.9)),
 }
+CHANCES = ("rho", "jump_chance", "level_up", "level_down", "burst_on", "burst_off", "idle_chance")
 
 
 def about(name: str) -> About:

@@ -8,10 +8,11 @@ import panel_material_ui as pmui
 
 from ...filtering import Effect, Prior
 from ...filtering.background import PARAMETERS
+from ...filtering.explain.in_use import part_parameters
 from ...filtering.priors import SHAPE_FIELDS
 from ..replay import Replay
 from .fields import NumberField
-from .parameter_names import YEAR, About, about, in_order
+from .parameter_names import CHANCES, YEAR, About, about, in_order
 from .parts import FIELD, STYLE, Form, Notes, column, row
 
 _SHAPES = {
@@ -36,12 +37,12 @@ def prior_in_use(replay: Replay, name: str) -> Prior | None:
     return replay.settings.priors.get(name) or (replay.plan and replay.plan.priors.get(name))
 
 
-def _in_use(replay: Replay) -> list[str]:
+def names_in_use(replay: Replay) -> list[str]:
+    """The parameters that some candidate has."""
     settings, plan = replay.settings, replay.plan
-    names = {*settings.factors, "sigma0", "rho", "mu"}
-    if plan and plan.parts and settings.integrates_background:
-        for candidate in settings.candidates:
-            names.update((plan.of(candidate).parts or plan.parts).parameters)
+    names = {"sigma0", "rho", "mu", *(f for each in settings.candidates for f in each.factors)}
+    if plan and settings.integrates_background:
+        names |= part_parameters(plan, settings.candidates)
         # One that is held at no effect takes its part out, but must stay within reach.
         names.update(name for name in PARAMETERS if settings.priors.get(name))
     return in_order(names)
@@ -50,6 +51,7 @@ def _in_use(replay: Replay) -> list[str]:
 class PriorForm:
     def __init__(self, replay: Replay) -> None:
         self._replay, self._typing = replay, False
+        self._idle: list[str] = []  # Effects that no candidate has.
         self._name = pmui.Select(label="Parameter", **FIELD)
         self._help = Notes()
         self._sketch = pn.pane.HTML(stylesheets=[STYLE], sizing_mode="stretch_width", margin=(0, 4))
@@ -94,7 +96,7 @@ class PriorForm:
         with self._form.writing():
             if widget is self._slider:
                 for end, number in zip(("low", "high"), widget.value, strict=True):
-                    numbers[end].write(_tidy(number))
+                    numbers[end].write(_tidy(number, widget.step))
             elif widget is self._shape:
                 self._start_shape(old)
             elif widget is self._relative:
@@ -118,9 +120,13 @@ class PriorForm:
 
     def _start_shape(self, old: Prior) -> None:
         """Give a new shape sensible numbers."""
-        low, high = old.low, old.high
+        name, low, high = self._name.value, old.low, old.high
         if self._shape.value == "point":
             low = high = (low + high) / 2
+        elif old.is_point and name in PARAMETERS and about(name).reach[1]:
+            least, most = about(name).reach  # A point at no effect lies at, or beyond, a limit.
+            middle = min(max(low, least), most)
+            low, high = max(least, middle / 2), min(most, middle * 2 or most)
         elif old.is_point:
             low, high = (
                 (low - abs(low) / 2, low + min(abs(low), abs(1 - low) or 1) / 2)
@@ -152,8 +158,12 @@ class PriorForm:
                 )
 
     def _write(self) -> None:
-        names = _in_use(self._replay)
-        name = self._name.value if self._name.value in names else names[0]
+        used = names_in_use(self._replay)
+        idle = in_order(set(self._replay.settings.factors) - set(used))
+        names, name = used + idle, self._name.value
+        if name not in names or (name in idle and name not in self._idle):
+            name = names[0]
+        self._idle = idle
         self._name.param.update(options={about(each).label: each for each in names}, value=name)
         prior = prior_in_use(self._replay, name)
         if prior is None:
@@ -164,12 +174,13 @@ class PriorForm:
         unit = (
             "" if not is_effect else ", as a multiple of σ₀" if prior.relative else f", in {YEAR}"
         )
-        self._help.show([f"{about(name).help}{unit}."])
+        self._help.show([f"{about(name).help}{unit}.", *["No candidate has it."] * (name in idle)])
         self._relative.param.update(visible=is_effect, value=is_effect and prior.relative)
         is_automatic = self._replay.settings.priors.get(name) is None
         self._automatic.param.update(visible=name not in ("news", "side", "mu"), value=is_automatic)
         if not self._typing:
-            shapes = {label: s for label, s in _SHAPES.items() if s != "beta" or name == "rho"}
+            has_beta = name in CHANCES or prior.shape == "beta"
+            shapes = {label: s for label, s in _SHAPES.items() if s != "beta" or has_beta}
             self._shape.param.update(
                 options=shapes, value="point" if prior.is_point else prior.shape
             )
@@ -222,5 +233,6 @@ def sketch(prior: Prior, start: float, end: float) -> str:
     )
 
 
-def _tidy(number: float) -> float:
-    return float(f"{round(number, 12):.4g}")
+def _tidy(number: float, step: float = 0) -> float:
+    """A slider's steps can add up to just beside zero."""
+    return float(f"{number:.4g}") if abs(number) > step * 1e-6 else 0.0
