@@ -100,6 +100,7 @@ def serve(
     # Every tab opens on this, so it is filtered while the browser starts, and then kept.
     store.subscribe(scenario_tape(FIRST_SCENARIO).trades, SCENARIOS[FIRST_SCENARIO].settings)
     bokeh_settings.perform_error_diagnostics = False  # Its hints are slow to make.
+    bokeh_settings.perform_document_validation = False  # A tenth of building a page.
     gc.freeze()  # The libraries' objects need not be searched again.
     gc.set_threshold(_NEW_OBJECTS)
     sys.setswitchinterval(_SWITCH_SECONDS)

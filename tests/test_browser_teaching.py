@@ -32,7 +32,7 @@ def test_a_class_with_lessons_a_mystery_a_fan_and_keys(tab):
     expect(card).to_contain_text("The trades were simulated from M")
     expect(source).to_contain_text("simulated from M")
     tab.press("Repeat with 100 seeds")
-    tab.holds("M4", "data.M4.length > 0")
+    tab.holds("y3", "data.y3.length > 0")
     tab.press("Stop repeating")
     tab.press("Close the fan")
 

@@ -12,6 +12,7 @@ from ...filtering.pilot import LEVELS
 from ...filtering.subsets import name_of
 from ..loader import Loader
 from .attempt import Attempt
+from .fields import Choices
 from .parts import FIELD, Notes, button, column, row
 
 _SHARED = "Shared"
@@ -25,9 +26,7 @@ _RISK = "A factor must be known before its trade's price. One worked out from th
 class BuilderForm:
     def __init__(self, loader: Loader) -> None:
         self._loader, self._attempt = loader, Attempt(loader.replay)
-        self._factors = pmui.MultiChoice(
-            label="Factors", sizing_mode="stretch_width", margin=(8, 4)
-        )
+        self._factors = Choices(label="Factors", **FIELD)
         self._about = Notes()
         self._jumps = pmui.Select(label="Jumps", options=[_SHARED], **FIELD)
         self._levels = pmui.Select(label="Volatility levels", options=[_SHARED], **FIELD)
