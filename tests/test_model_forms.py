@@ -82,4 +82,4 @@ def test_the_builder_says_which_parts_a_candidate_already_shares():
     with pytest.raises(InputError, match="as M1, which shares the market's jumps"):
         builder._with_one_more([M1])
     jumps.value = False
-    assert [each.jumps for each in builder._with_one_more([M1])] == [None, False]
+    assert builder._with_one_more([M1])[1] == Candidate(name="no jumps", jumps=False)

@@ -89,7 +89,10 @@ class BuilderForm:
             "durations": self._durations.value or None,
         }
         built = Candidate(name="unnamed", factors=self._factors.value, **own)
-        return built.replace(name=(self._name.value_input or "").strip() or name_of(built.words))
+        shared = self._shared() or Parts()  # What it turns off is all that tells it from M1.
+        words = built.words + ["no jumps"] * (shared.jumps and jumps is False)
+        words += ["1 level"] * (shared.levels > 1 and levels == 1)
+        return built.replace(name=(self._name.value_input or "").strip() or name_of(words))
 
     def _with_one_more(self, present: Sequence[Candidate]) -> Sequence[Candidate]:
         new, shared = self._built(), self._shared()
