@@ -107,6 +107,10 @@ class Pool:
         """The sampling error after the last trade."""
         return float(self.weighed(self.last[0]).sampling_error[0])
 
+    @property
+    def correction_error(self) -> float:
+        return float(self.weighed(self.last[0]).correction_error[0])
+
     def __len__(self) -> int:
         return len(self.points)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,13 @@ _BINS, _FEWEST = 64, 50
 _SAME_ORDER, _SAME_RANKS = 0.995, 0.9
 
 
-def with_factor_priors(trades: Trades, settings: ModelSettings) -> tuple[Priors, list[Choice]]:
+class FactorPriors(NamedTuple):
+    priors: Priors
+    choices: list[Choice]
+    narrowed: tuple[tuple[tuple[Factor, ...], Priors], ...]  # As in `Plan`.
+
+
+def with_factor_priors(trades: Trades, settings: ModelSettings) -> FactorPriors:
     """The priors, with one for each factor that has none."""
     for name in settings.factors:
         if name not in trades.factors:
@@ -28,16 +35,23 @@ def with_factor_priors(trades: Trades, settings: ModelSettings) -> tuple[Priors,
         if name not in settings.priors.effects
     }
     if not automatic:
-        return settings.priors, []
-    effects = settings.priors.effects | {name: prior for name, (prior, _) in automatic.items()}
-    signed = [name for name in automatic if trades.factors[name].min() < 0]
-    narrowing = min(_room(trades, effects, each.factors, signed) for each in settings.candidates)
-    for name in signed if 0 < narrowing < 1 else ():
-        reach = two_digits(narrowing * effects[name].high)
-        effects[name] = Effect(low=-reach, high=reach)
-        automatic[name] = effects[name], "as wide as keeps volatility above zero beside the others"
-    choices = [Choice(f"priors.{name}", *chosen) for name, chosen in automatic.items()]
-    return settings.priors.replace(**effects), choices
+        return FactorPriors(settings.priors, [], ())
+    priors = settings.priors.replace(**{name: prior for name, (prior, _) in automatic.items()})
+    signed = [name for name, (prior, _) in automatic.items() if _is_signed(name, prior)]
+    narrowed = []
+    for factors in dict.fromkeys(candidate.factors for candidate in settings.candidates):
+        if 0 < (room := _room(trades, priors.effects, factors, signed)) < 1:
+            reaches = {f: two_digits(room * priors.effects[f].high) for f in signed if f in factors}
+            changes = {name: Effect(low=-reach, high=reach) for name, reach in reaches.items()}
+            narrowed.append((factors, priors.replace(**changes)))
+    # A choice can be pinned, and then would not be narrowed.
+    chosen = [name for name in automatic if not (narrowed and name in signed)]
+    choices = [Choice(f"priors.{name}", *automatic[name]) for name in chosen]
+    return FactorPriors(priors, choices, tuple(narrowed))
+
+
+def _is_signed(name: Factor, automatic: Effect) -> bool:
+    return automatic.low < 0 and not name.startswith(NEWS_KIND)
 
 
 def _room(
@@ -78,7 +92,7 @@ def lowest_volatility(trades: Trades, plan: Plan, factors: Sequence[Factor]) -> 
     """Over these trades and the priors' whole ranges."""
     sigma0, drop = plan.sigma0.low, np.zeros(len(trades))
     for name in factors:
-        prior = plan.priors.effects[name]
+        prior = plan.priors_for(factors).effects[name]
         drop += _drop(prior, trades.factors[name]) * (sigma0 if prior.relative else 1)
     return sigma0 - float(drop.max())
 
@@ -95,6 +109,10 @@ def _automatic(name: Factor, values: Floats, priors: Priors) -> tuple[Effect, st
     if name.startswith(NEWS_KIND):
         return priors.news, "as for all news"
     lowest, highest = float(values.min()), float(values.max())
+    if lowest == highest != 0:
+        return Effect(
+            low=0, high=0
+        ), "the factor never varies, so it would only stand in for sigma0"
     if lowest < 0:
         reach = _representable(name, _SIGNED_SHARE / max(-lowest, highest))
         reason = f"at the factor's extremes, it adds or takes up to {_SIGNED_SHARE:g} × sigma0"

@@ -1,6 +1,6 @@
 """The plan: settings with every automatic choice made. The filter reads nothing else."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -70,9 +70,19 @@ class Plan:
     # and each candidate may change the parts: see `of`.
     parts: Parts | None = None
     calm_depths: tuple[float, float] = (DEPTHS[0], DEPTHS[0])  # With no jumps: one level, several.
+    # For sets of factors whose automatic priors together could take volatility to zero.
+    narrowed: tuple[tuple[tuple[Factor, ...], Priors], ...] = ()
+
+    def priors_for(self, factors: Sequence[Factor]) -> Priors:
+        narrower = dict(self.narrowed).get(tuple(factors))
+        return self.priors.replace(**narrower.effects) if narrower else self.priors
 
     def of(self, candidate: Candidate) -> "Plan":
-        """The plan with this candidate's own parts."""
+        """The plan with this candidate's own parts and priors."""
+        if candidate.factors in dict(self.narrowed):
+            return replace(self, priors=self.priors_for(candidate.factors), narrowed=()).of(
+                candidate
+            )
         if self.parts is None:
             if candidate.has_own_parts:
                 raise InputError(

@@ -63,7 +63,7 @@ def make_plan(
     if known is None or known[0] != settings.market:
         known = _surveys[trades] = settings.market, _survey(trades, settings.market, stopped)
     survey, is_integrated = known[1], settings.integrates_background
-    priors, choices = with_factor_priors(trades, settings)
+    priors, choices, narrowed = with_factor_priors(trades, settings)
     priors, more = _with_usual_priors(trades, survey, settings, priors)
     choices = [
         *(c for c in survey.choices if not (is_integrated and _is_fitted(c))),
@@ -91,6 +91,7 @@ def make_plan(
         tolerance=_LADDER_TOLERANCE if refinement > 1 else _TOLERANCE,
         last_trade=len(trades) - 1,
         choices=tuple(choices),
+        narrowed=narrowed,
     )
     check_factors(trades, plan, settings.candidates)
     _check_rates(trades, plan, settings.candidates)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .background import PARAMETERS
+from .background import PARAMETERS, Parts
 from .parameters import Parameters
 from .plan import Plan, in_ticks
 from .settings import Candidate
 from .trades import Trades
+from .verdict import listed
 
 _MANY_BREAKS = 0.1  # As a share of the waits.
 _SIZES = ("jump_ticks", "level_ratio", "rate_ratio")
@@ -45,6 +46,19 @@ def about_candidates(
         for each in candidates
         if each.durations and plan.of(each).background.levels == 1
     ]
+    inherited = {"jumps": "jumps = false", "levels": "levels = 1"} if plan.parts else {}
+    for part, off in inherited.items():
+        unset = [each.name for each in candidates if getattr(each, part) is None]
+        is_on = getattr(plan.parts, part) != getattr(Parts(), part)
+        if is_on and 0 < len(unset) < len(candidates):
+            remarks.append(
+                f"Where {part} is left unset ({listed(unset)}), a candidate has the market's. "
+                f"To test {part}, add one with {off}."
+            )
+    if crowded := [each.name for each in candidates if each.factors in dict(plan.narrowed)]:
+        remarks.append(
+            f"In {listed(crowded)}, automatic priors are narrowed to keep volatility above zero."
+        )
     for name in dict.fromkeys(factor for each in candidates for factor in each.factors):
         values = np.abs(trades.factors[name])
         if 0 < np.ptp(values) < values.min():

@@ -23,11 +23,12 @@ from .unbounded import Unbounded
 
 # Standard errors of the log evidence, in tolerances of the plan: to draw more, and to stop.
 _STALE, _FRESH, _AT_THE_END = 7.0, 5.0, 1.6
+_CORRECTED = 2.0  # The same for the lattice's correction, to place its probes again.
 _STATED = 2.5  # Standard errors in the error that is stated.
 _FEWEST, _BATCHES_ON_THE_WAY, _MOST = 64, 4, 2048
 _TRIES, _WIDER = 5, 1.07
 _FEW = 0.3  # With a larger standard error, too few draws count to show where more are needed.
-_PROBES_SUIT = 0.25, 6.0  # Their mean square distance, in the posterior's variances.
+_PROBES_SUIT = 0.25, 3.0  # Their mean square distance, in the posterior's variances.
 _BLOCK_VALUES = 1 << 17
 
 
@@ -40,7 +41,8 @@ class Sampled:
         self._usual = whole_packs(max(_FEWEST, (size + 1) * (size + 2) * 1.5))
         self._pool: Pool | None = None
         self._position = self._next_try = self._drawn = 0
-        self._limit, self._is_exhausted = _FRESH * plan.tolerance, False
+        self._limit, self._correction_limit = _FRESH * plan.tolerance, _CORRECTED * plan.tolerance
+        self._is_exhausted = False
 
     @classmethod
     def beyond(
@@ -75,7 +77,7 @@ class Sampled:
             after, out = pool.advanced(runner, start, end)
             trades, weighed = np.arange(start, end), pool.weighed(out[0])
             is_stale = (weighed.sampling_error > self._limit) & (trades >= self._next_try)
-            due = is_stale | (trades == last)
+            due = is_stale | (weighed.correction_error > self._correction_limit) | (trades == last)
             kept = int(np.argmax(due)) if due.any() else len(due)
             rows.append(_rows(weighed, out)[:kept])
             snapshots |= self._snapshots(pool, weighed, start, start + kept)
@@ -111,6 +113,7 @@ class Sampled:
             return self._finished(pool, runner)
         pool = self._grown(pool, runner, _FRESH * tolerance, _BATCHES_ON_THE_WAY * self._usual)
         self._limit = max(_STALE * tolerance, min(_FEW, 1.3 * pool.error))
+        self._correction_limit = max(_CORRECTED * tolerance, 1.5 * pool.correction_error)
         self._next_try = self._position + self._position // 8 * (pool.error > _FRESH * tolerance)
         return pool
 
@@ -119,8 +122,7 @@ class Sampled:
         aim = _AT_THE_END * self._plan.tolerance
         trained = self._grown(pool, runner, 2 * aim, _MOST // 3, 3 * _TRIES)
         growth = min(max(1.0, (trained.error / aim) ** 2), _MOST / len(trained))
-        is_corrected = trained.weighed(trained.last[0]).correction_error[0] < aim
-        pool = Pool((), trained.probes if is_corrected else None)
+        pool = Pool((), trained.probes if trained.correction_error < aim else None)
         for batch in trained.batches:
             wider = batch.proposal._replace(root=_WIDER * batch.proposal.root)
             count = whole_packs(max(growth * len(batch.points), self._usual))
@@ -141,6 +143,8 @@ class Sampled:
             )
             if tried % 2 and pool.error < _FEW:
                 proposal = proposal.patch(pool.points, log_weights)
+            if not tried and pool.correction_error > _CORRECTED * self._plan.tolerance:
+                pool = replace(pool, probes=None)  # The posterior has left them.
             pool = self._with_batch(pool, proposal, self._usual, runner).pruned(most)
             if pool.error < (aim if tried + 1 < tries else _FEW):
                 break

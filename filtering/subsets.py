@@ -21,7 +21,7 @@ def all_subsets(
 
     A factor then needs more evidence the more are tried (Scott and Berger, 2010).
     """
-    names = list(dict.fromkeys(factors))
+    names = list(dict.fromkeys([factors] if isinstance(factors, str) else factors))
     if 2 ** len(names) > MOST_CANDIDATES:
         raise InputError(
             f"{len(names)} factors have {2 ** len(names):,} subsets, and the limit is "

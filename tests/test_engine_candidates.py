@@ -185,7 +185,7 @@ def test_all_subsets_weigh_each_size_alike():
     sizes = np.bincount([len(c.factors) for c in candidates], [c.weight for c in candidates])
     assert_allclose(sizes, 1)
     with pytest.raises(InputError, match="at most 6 factors"):
-        all_subsets("abcdefg")
+        all_subsets(list("abcdefg"))
 
 
 def test_inclusion_sums_the_candidates_that_have_a_factor():
@@ -241,9 +241,32 @@ def test_priors_that_could_take_volatility_to_zero_are_refused():
 def test_automatic_priors_leave_each_other_room():
     signs = np.random.default_rng(0).choice([-1.0, 1.0], (3, len(SMALL)))
     trades = replace(SMALL, factors={**SMALL.factors, **dict(zip("abc", signs, strict=True))})
-    plan = make_plan(trades, FREE.replace(candidates=all_subsets(["side", *"abc"])))
-    assert 0.9 < -sum(plan.prior(name).low for name in ["side", *"abc"]) < 1
-    assert make_plan(trades, FREE.replace(candidates=all_subsets("ab"))).prior("a").high == 0.45
+    settings = FREE.replace(candidates=all_subsets(["side", *"abc"]))
+    plan, (_, _, only_a, *_, every) = make_plan(trades, settings), settings.candidates
+    assert 0.9 < -sum(plan.of(every).prior(name).low for name in every.factors) < 1
+    assert plan.of(only_a).prior("a").high == 0.45
+    assert make_plan(trades, settings.replace(**plan.pinned())) == plan
+
+
+def test_a_constant_factor_changes_nothing():
+    result = compare(with_x(SMALL[:30], np.ones(30)), FREE.replace(candidates=all_subsets("x")))
+    assert_array_equal(*result.curves.log_evidence.T)
+
+
+def test_inherited_jumps_are_pointed_out():
+    candidates = [Candidate(name="unset"), Candidate(name="jumps", jumps=True)]
+    settings = FIXED.replace(candidates=candidates, market={"jumps": True})
+    assert "add one with jumps = false" in " ".join(compare(TINY, settings).notes())
+
+
+def test_a_curve_on_a_coarse_lattice_is_corrected_to_the_fine_one():
+    """Jumps carry the variance here, so the correction changes fast as the posterior narrows."""
+    trades = draw(80, sigma0=0.01, jump_chance=0.2, jump_ticks=4, rho=0.1)
+    candidates = [PLAIN.replace(jumps=True, factors=["side"])]
+    plan = make_plan(trades, BASE.replace(candidates=candidates, grid={"nodes_per_tick": None}))
+    fine = replace(plan, grid_nodes=plan.lattice.nodes_per_tick)
+    corrected, direct = (Filter(p, candidates).update(trades).log_evidence for p in (plan, fine))
+    assert np.abs(corrected - direct).to_numpy().max() < 0.6
 
 
 def test_a_factor_far_from_zero_is_pointed_out():

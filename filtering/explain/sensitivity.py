@@ -34,7 +34,7 @@ def prior_sensitivity(result: Result, trade: int | None = None) -> pd.DataFrame:
     evidence = result.curves.log_evidence[result.row(known.trade)]
     for effect, k, j in _nested_pairs(result, known.shares):
         richer, simpler = result.candidates[k], result.candidates[j]
-        axis = next(axis for axis in result.plan.axes([effect]) if axis.name == effect)
+        axis = next(axis for axis in result.plan.of(richer).axes([effect]) if axis.name == effect)
         marginal, log_factor = known.posterior[effect][richer.name], evidence[k] - evidence[j]
         if isinstance(result.posteriors[k], Drawn):
             marginal = _bulk(marginal)
