@@ -82,7 +82,7 @@ class Accuracy:
         lattice, grid = ((part / goal).max() for part in (own.lattice, own.interpolation))
         mend = "More nodes per tick" if lattice > grid else "More points, or narrower priors,"
         if lattice <= grid and own.goal.diagonal().max() > GOAL:
-            mend = "Narrower priors"
+            return [*notes, f"{stated}, so these results are approximate."]  # From sampling.
         return [*notes, f"{stated}, so these results are approximate. {mend} would help."]
 
 

@@ -140,8 +140,10 @@ class Pool:
         if self.probes:
             rough, fine = np.split(totals[:, len(self) :, None], 2, axis=1)
             to_draws, to_misses = self._corrections
-            log_weights += (to_draws @ (fine - rough))[..., 0]
-            squares = ((to_misses @ (fine - rough)) ** 2).sum(axis=(1, 2))
+            gain = fine - rough
+            # Followed beyond the probes, the plane could make a peak where there is none.
+            log_weights += np.clip((to_draws @ gain)[..., 0], gain.min(axis=1), gain.max(axis=1))
+            squares = ((to_misses @ gain) ** 2).sum(axis=(1, 2))
             correction_error = np.sqrt(squares / np.trace(to_misses) / len(to_misses))
         peak = log_weights.max(axis=1)
         weights = np.exp(log_weights - peak[:, None])

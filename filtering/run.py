@@ -132,6 +132,8 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     if settings.grid.nodes_per_tick or excess <= 1 or nodes >= _MOST_NODES:
         return plan
     wanted = nodes * (1.4 * excess) ** (1 / ORDER)  # Aims a little under the goal.
+    if plan.parts and wanted > _MOST_NODES:
+        return plan  # Such a pass would take many times longer, and still fall short.
     finer = min(_MOST_NODES, ceil(wanted) | 1)
     lattice = replace(lattice, nodes_per_tick=finer)
     plan = replace(plan, lattice=lattice, grid_nodes=plan.grid_nodes if is_corrected else finer)

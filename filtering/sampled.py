@@ -15,7 +15,7 @@ from .draws import Batch, Pool, Weighed, coarse, whole_packs
 from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE
 from .packs import Runner
 from .parameters import Drawn, Parameters, Snapshot
-from .plan import Plan
+from .plan import Lattice, Plan
 from .priors import Floats
 from .proposal import Proposal
 from .settings import Factor
@@ -23,7 +23,9 @@ from .unbounded import Unbounded
 
 # Standard errors of the log evidence, in tolerances of the plan: to draw more, and to stop.
 _STALE, _FRESH, _AT_THE_END = 7.0, 5.0, 1.6
-_CORRECTED = 2.0  # The same for the lattice's correction, to place its probes again.
+# The same for the lattice's correction: to place its probes again, and to do without it.
+_CORRECTED, _UNCORRECTABLE = 2.0, 5.0
+_PATIENCE = 3  # It is tried again after this many times as many trades.
 _STATED = 2.5  # Standard errors in the error that is stated.
 _FEWEST, _BATCHES_ON_THE_WAY, _MOST = 64, 4, 2048
 _TRIES, _WIDER = 5, 1.07
@@ -42,7 +44,7 @@ class Sampled:
         self._pool: Pool | None = None
         self._position = self._next_try = self._drawn = 0
         self._limit, self._correction_limit = _FRESH * plan.tolerance, _CORRECTED * plan.tolerance
-        self._is_exhausted = False
+        self._lattice, self._coarse_again, self._is_exhausted = coarse(plan), 0, False
 
     @classmethod
     def beyond(
@@ -79,7 +81,7 @@ class Sampled:
             is_stale = (weighed.sampling_error > self._limit) & (trades >= self._next_try)
             due = is_stale | (weighed.correction_error > self._correction_limit) | (trades == last)
             kept = int(np.argmax(due)) if due.any() else len(due)
-            rows.append(_rows(weighed, out)[:kept])
+            rows.append(self._rows(weighed, out)[:kept])
             snapshots |= self._snapshots(pool, weighed, start, start + kept)
             self._position = min(end, start + kept + 1)
             if due.any():
@@ -87,7 +89,7 @@ class Sampled:
                     after, _ = pool.advanced(runner, start, self._position)
                 after = self._renewed(after, runner)
                 weighed = after.weighed(after.last[0])
-                rows.append(_rows(weighed, after.last))
+                rows.append(self._rows(weighed, after.last))
                 snapshots |= self._snapshots(after, weighed, start + kept, self._position)
             self._pool = pool = after
         table = np.concatenate(rows)
@@ -111,47 +113,69 @@ class Sampled:
         tolerance = self._plan.tolerance
         if self._position == self._plan.last_trade + 1:
             return self._finished(pool, runner)
-        pool = self._grown(pool, runner, _FRESH * tolerance, _BATCHES_ON_THE_WAY * self._usual)
+        aim, most = _FRESH * tolerance, _BATCHES_ON_THE_WAY * self._usual
+        pool = self._settled(pool, runner, aim, most, _TRIES)
         self._limit = max(_STALE * tolerance, min(_FEW, 1.3 * pool.error))
         self._correction_limit = max(_CORRECTED * tolerance, 1.5 * pool.correction_error)
-        self._next_try = self._position + self._position // 8 * (pool.error > _FRESH * tolerance)
+        self._next_try = self._position + self._position // 8 * (pool.error > aim)
         return pool
 
     def _finished(self, pool: Pool, runner: Runner) -> Pool:
         """Draws that placed the proposals would understate the evidence, so all are made anew."""
         aim = _AT_THE_END * self._plan.tolerance
-        trained = self._grown(pool, runner, 2 * aim, _MOST // 3, 3 * _TRIES)
+        trained = self._settled(pool, runner, 2 * aim, _MOST // 3, 3 * _TRIES)
         growth = min(max(1.0, (trained.error / aim) ** 2), _MOST / len(trained))
-        pool = Pool((), trained.probes if trained.correction_error < aim else None)
+        pool = Pool((), trained.probes)
         for batch in trained.batches:
             wider = batch.proposal._replace(root=_WIDER * batch.proposal.root)
             count = whole_packs(max(growth * len(batch.points), self._usual))
             pool = self._with_batch(pool, wider, count, runner)
         if pool.error > 2 * aim:
-            pool = self._grown(pool, runner, 2 * aim, 2 * _MOST)
+            pool = self._grown(pool, runner, 2 * aim, 2 * _MOST, _TRIES)
         self._is_exhausted = pool.error > 2 * aim
         return pool
 
-    def _grown(
-        self, pool: Pool, runner: Runner, aim: float, most: int, tries: int = _TRIES
-    ) -> Pool:
+    def _settled(self, pool: Pool, runner: Runner, aim: float, most: int, tries: int) -> Pool:
+        """Grown on the coarse lattice if probes can correct that, and else on the fine one."""
+        plan = self._plan
+        if self._lattice != coarse(plan) and self._position >= self._coarse_again:
+            pool = self._moved(pool, coarse(plan), runner)
+        for _ in range(2):
+            if pool.correction_error > _CORRECTED * plan.tolerance:
+                self._refit(pool)
+                probes = Batch.of_probes(self._space, self._proposal, runner, self._position)
+                pool = replace(pool, probes=probes)
+            pool = self._grown(pool, runner, aim, most, tries)
+            if pool.correction_error < _UNCORRECTABLE * plan.tolerance:
+                return pool
+        self._coarse_again = _PATIENCE * self._position
+        return self._grown(self._moved(pool, plan.lattice, runner), runner, aim, most, tries)
+
+    def _moved(self, pool: Pool, lattice: Lattice, runner: Runner) -> Pool:
+        self._refit(pool)
+        self._lattice = lattice
+        return self._with_batch(Pool((), None), self._proposal, self._usual, runner)
+
+    def _refit(self, pool: Pool) -> Floats:
+        """Fit the proposal to the pool. Gives the pool's log weights."""
+        log_weights = pool.weighed(pool.last[0]).log_weights[0]
+        log_posterior = log_weights + pool.log_mixture
+        self._proposal = self._proposal.fitted(pool.points, log_posterior, log_weights)
+        return log_weights
+
+    def _grown(self, pool: Pool, runner: Runner, aim: float, most: int, tries: int) -> Pool:
         """With new batches until the error is small: on the whole posterior, or on its gaps."""
         for tried in range(2 * tries):
-            log_weights = pool.weighed(pool.last[0]).log_weights[0]
-            proposal = self._proposal = self._proposal.fitted(
-                pool.points, log_weights + pool.log_mixture, log_weights
-            )
+            if pool.error < (aim if tried < tries else _FEW):
+                break
+            log_weights, proposal = self._refit(pool), self._proposal
             if tried % 2 and pool.error < _FEW:
                 proposal = proposal.patch(pool.points, log_weights)
-            if not tried and pool.correction_error > _CORRECTED * self._plan.tolerance:
-                pool = replace(pool, probes=None)  # The posterior has left them.
             pool = self._with_batch(pool, proposal, self._usual, runner).pruned(most)
-            if pool.error < (aim if tried + 1 < tries else _FEW):
-                break
         return pool
 
     def _with_batch(self, pool: Pool, proposal: Proposal, count: int, runner: Runner) -> Pool:
-        space, lattice, self._drawn = self._space, coarse(self._plan), self._drawn + 1
+        space, lattice, self._drawn = self._space, self._lattice, self._drawn + 1
         points = proposal.draw(count, self._drawn)
         batch = Batch.drawn(space, proposal, points, [lattice], runner, self._position)
         pool = replace(pool, batches=(*pool.batches, batch))
@@ -174,17 +198,16 @@ class Sampled:
             Drawn,
             self._space.axes,
             at=pool.at,
-            correction_error=_STATED * float(weighed.correction_error[row]),
             is_exhausted=self._is_exhausted,
         )
         return Snapshot(read, None, weighed.log_weights[row].copy())
 
-
-def _rows(weighed: Weighed, out: Floats) -> Floats:
-    mean, variance = out[1:, :, : weighed.shares.shape[1]]
-    rows = np.empty((len(mean), 4))
-    rows[:, LOG_EVIDENCE] = weighed.log_evidence
-    rows[:, MEAN] = (weighed.shares * mean).sum(axis=1)
-    rows[:, SQUARE] = (weighed.shares * (variance + mean * mean)).sum(axis=1)
-    rows[:, ERROR] = _STATED * np.hypot(weighed.sampling_error, weighed.correction_error)
-    return rows
+    def _rows(self, weighed: Weighed, out: Floats) -> Floats:
+        unit = self._plan.grid_nodes / self._lattice.nodes_per_tick
+        mean, variance = out[1:, :, : weighed.shares.shape[1]]
+        rows = np.empty((len(mean), 4))
+        rows[:, LOG_EVIDENCE] = weighed.log_evidence
+        rows[:, MEAN] = unit * (weighed.shares * mean).sum(axis=1)
+        rows[:, SQUARE] = unit**2 * (weighed.shares * (variance + mean * mean)).sum(axis=1)
+        rows[:, ERROR] = _STATED * np.hypot(weighed.sampling_error, weighed.correction_error)
+        return rows

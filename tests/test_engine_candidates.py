@@ -273,3 +273,19 @@ def test_a_factor_far_from_zero_is_pointed_out():
     trades, settings = SMALL[:30], FREE.replace(candidates=all_subsets(["x"]))
     notes = [compare(with_x(trades, trades.factors["x"] + k), settings).notes() for k in (1, 20)]
     assert ["far from zero" in " ".join(each) for each in notes] == [False, True]
+
+
+def test_prices_that_bounce_across_one_tick_make_no_false_peak():
+    """The value hides at the rounding's edge, so the lattice matters too much to be corrected."""
+    random = np.random.default_rng(0)
+    ticks = 1400 + np.cumsum(random.choice([-1, 0, 1], 250, p=[0.01, 0.98, 0.01]))
+    ticks += np.cumsum(random.random(250) < 0.2) % 2
+    trades = Trades.from_arrays(np.cumsum(random.exponential(0.3, 250)), ticks / 100)
+    candidates = [PLAIN.replace(jumps=True)]
+    plan = make_plan(trades, BASE.replace(candidates=candidates, market={"tick": 0.01}))
+    fine = replace(plan, lattice=replace(plan.lattice, nodes_per_tick=15), grid_nodes=15)
+    plans = replace(fine, grid_nodes=3), fine
+    corrected, direct = (Filter(p, candidates).update(trades).curves for p in plans)
+    miss = corrected.log_evidence[-1, 0] - direct.log_evidence[-1, 0]
+    assert abs(miss) < np.hypot(corrected.error[-1, 0], direct.error[-1, 0]) < 0.5
+    assert_allclose(corrected.value_sd[50:].mean(), direct.value_sd[50:].mean(), rtol=0.3)
