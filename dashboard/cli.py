@@ -176,18 +176,25 @@ def run(
     run_file(inputs, context.params, Outputs(out, dropped, figure, save_settings, report, releases))
 
 
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz", ".zip")
+
+
 class _SeveralValues(TyperCommand):
     """An option that can be repeated also takes several values, as in --series A B."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         lists = {name for p in self.params if getattr(p, "multiple", False) for name in p.opts}
-        spread, option = [], None
+        spread, option, files = [], None, []
         for word in args:
             if word.startswith("--") or word == "-h":
                 option = word.partition("=")[0]
             elif option in lists and spread[-1] != option:
+                if word.lower().endswith(_TABLES) or os.path.isfile(word):
+                    files.append(len(spread))
                 spread.append(option)
             spread.append(word)
+        if files and not isinstance(self.make_parser(ctx).parse_args([*spread])[0]["file"], str):
+            del spread[files[-1]]  # FILE came straight after such values, and is not one of them.
         return super().parse_args(ctx, spread)
 
 

@@ -80,6 +80,31 @@ def test_a_monthly_covariate_is_carried_forward_and_never_backward(prices):
     assert (late.when(0), rate["2020-02-10"], rate["2020-02-11"]) == ("2020-01-27", 5, 7)
 
 
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m", "%Y%m", "%YM%m", "%m/%Y", "%b %Y", "%B %Y", "%Y %b", "%b-%y"]
+)
+def test_months_are_dates_however_they_are_spelled(prices, spelling):
+    months = pd.date_range("1998-01-01", periods=60, freq="MS")
+    found = read(prices.assign(Date=months.strftime(spelling)).to_csv(index=False))
+    assert list(found.clock) == list(months) and "give it a lag" in found.notes[0]
+
+
+def test_quarters_of_a_covariate_file_and_days_with_no_year(prices):
+    quarters = pd.DataFrame({"period": ["2019Q4", "2020Q1"], "rate": [5, 7]})
+    found = read(prices, covariate_file=quarters, lag=31)
+    rate = pd.Series(found.covariates["rate"], found.clock)
+    assert (rate["2020-01-31"], rate["2020-02-03"]) == (5, 7) and "first day" in found.notes[0]
+    with pytest.raises(InputError, match="'Jan-01' is not a time"):
+        read(prices.assign(Date=prices["Date"].dt.strftime("%b-%d")))
+
+
+def test_a_covariate_that_stops_early_is_pointed_out(prices):
+    weekly = prices.assign(rate=prices["rate"][::5])
+    assert not any("ends early" in note for note in read(weekly).notes)
+    stopped = read(weekly.assign(rate=weekly["rate"][:21]))
+    assert "early, at 2020-01-29: its last value stands for the last 40 rows" in stopped.notes[1]
+
+
 def test_a_missing_price_leaves_the_other_series_alone(prices):
     prices.loc[[3, 9], "A"] = np.nan
     found = read(prices.to_csv(index=False, na_rep="NA"))
@@ -119,6 +144,15 @@ def test_the_known_answer(tickbayes):
     assert both["log_evidence_x"].tolist() == pytest.approx(both["log_evidence_y"], abs=0.01)
 
 
+def test_the_file_may_follow_an_option_s_values(tickbayes, prices):
+    prices.rename(columns={"rate": "r.csv"}).to_csv("p", index=False)
+    start = "drift --time Date --series A --covariates B"
+    for rest in ("r.csv p", "--covariates r.csv p --sigma 9", "r.csv --sigma 9 p"):
+        done = tickbayes(f"{start} {rest}")
+        assert done.status == 0 and "B+r.csv" in done.out
+    assert "absent.csv" in tickbayes(f"{start} absent.csv").status
+
+
 def test_every_output_keeps_a_name_as_text(tickbayes, prices):
     series, covariate = "=1+<script>$a$", "@<b>"
     prices.rename(columns={"A": series, "rate": covariate}).to_csv("p.csv", index=False)
@@ -141,7 +175,10 @@ def test_every_output_keeps_a_name_as_text(tickbayes, prices):
         ("--covariates z1", "z1 is named twice"),
         ("--sets z1+z9", "'z9' is not among"),
         ("--lag soon", "a lag is written as"),
-        ("--prior-sd nan", "prior_sd: should be a finite number"),
+        ("--prior-sd nan", "--prior-sd should be a finite number"),
+        ("--forms affine cubic", "--forms should be 'affine'"),
+        ("--sigma 1e200", "far from the scale of the data"),
+        ("--series z1,z2", "with no commas"),
         ("--figure f.doc", "must end in"),
         ("--show y", "--show takes one of"),
     ],

@@ -1,4 +1,5 @@
 import re
+from io import BytesIO
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -9,6 +10,7 @@ from page_driver import MARKUP, archive, browser, new_tab, url  # noqa: F401
 from playwright.sync_api import expect
 
 from tickbayes.dashboard.drift.axis import find_row, time_axis
+from tickbayes.dashboard.drift.exports import DriftFiles
 from tickbayes.dashboard.drift.replay import Dataset, DriftReplay
 from tickbayes.dashboard.drift.work import Gauge, gauged
 from tickbayes.filtering import Cancelled, InputError
@@ -44,6 +46,14 @@ def test_a_change_keeps_the_playhead_and_leaves_a_ghost():
     assert replay.playhead.position == 60 and replay.candidates.labels == ("none", "z1")
     assert replay.chances.tolist() == expected.probability_through_time("x").iloc[59].tolist()
     assert replay.result.table().equals(expected.table())
+
+
+def test_the_page_s_curves_are_the_command_s_for_one_series():
+    replay, name = opened("change"), Path("curves.csv")
+    DriftFiles(replay.result, "x", replay.curves).drawn_curves(one := BytesIO(), name)
+    DriftFiles(replay.result, "x").curves(both := BytesIO(), name)
+    expected = [line for line in both.getvalue().splitlines() if b",y," not in line]
+    assert one.getvalue().splitlines() == expected and len(expected) == 1 + 120 * 4
 
 
 def test_bad_settings_change_nothing_or_say_why_and_can_be_mended():

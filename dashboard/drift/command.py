@@ -1,5 +1,6 @@
 """The `drift` and `drift-study` commands: print what was found, and write what was asked for."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -90,7 +91,12 @@ def _settings(options: Options) -> DriftSettings:
     given["diffusion"] = given["diffusion"] and given["diffusion"].lower()
     if given["prior_sd"] is not None and (given["drift_width"] or given["effect_width"]):
         raise InputError("--prior-sd replaces --drift-width and --effect-width; give one kind")
-    return DriftSettings(**{key: v for key, v in given.items() if v not in (None, (), [])})
+    try:
+        return DriftSettings(**{key: v for key, v in given.items() if v not in (None, (), [])})
+    except InputError as error:
+        key = rf"\b({'|'.join(given)})(\.\d+)?: "
+        worded = re.sub(key, lambda found: f"--{found[1].replace('_', '-')} ", str(error))
+        raise InputError(worded) from None
 
 
 def _check(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:

@@ -35,15 +35,17 @@ class DriftFiles:
         for series, rows in result.table().groupby("series", sort=False):
             own = series == self.series
             curves = self._curves if own else result.log_evidence_through_time(str(series))
-            table = rows.iloc[np.tile(np.arange(len(rows)), len(curves))].assign(
-                log_evidence=curves.to_numpy().ravel(),
-                probability=result.candidates.probability(curves.to_numpy()).ravel(),
-            )
-            table.insert(0, "time", curves.index.repeat(len(rows)))
-            tables.append(table)
+            tables.append(self._through_time(rows, curves))
             if self.progress:
                 self.progress(len(tables), len(result.fits))
         write_table(pd.concat(tables, ignore_index=True), file, name)
+
+    def drawn_curves(self, file: BinaryIO, name: PurePath) -> None:
+        """Those of the series that is drawn, which take no more work."""
+        rows = self.result.table()
+        write_table(
+            self._through_time(rows.loc[rows["series"] == self.series], self._curves), file, name
+        )
 
     def figure(self, file: BinaryIO, name: PurePath) -> None:
         write_figure(self._figure, file, name)
@@ -65,6 +67,14 @@ class DriftFiles:
             settings=result.settings.model_dump(exclude_none=True),
         )
         file.write(page.encode(errors="replace"))
+
+    def _through_time(self, rows: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+        table = rows.iloc[np.tile(np.arange(len(rows)), len(curves))].assign(
+            log_evidence=curves.to_numpy().ravel(),
+            probability=self.result.candidates.probability(curves.to_numpy()).ravel(),
+        )
+        table.insert(0, "time", curves.index.repeat(len(rows)))
+        return table.reset_index(drop=True)
 
     @cached_property
     def _curves(self) -> pd.DataFrame:

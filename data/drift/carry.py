@@ -35,12 +35,19 @@ def carry_forward(
             raise InputError(f"the covariate {name} has no values")
         if isinstance(known.index, pd.DatetimeIndex) != dated:
             raise InputError(f"of {name} and the series, one has dates and the other numbers")
-        latest = np.searchsorted(_elapsed(known.index, times) + wait, now + slack, "right") - 1
+        published = _elapsed(known.index, times) + wait
+        latest = np.searchsorted(published, now + slack, "right") - 1
         columns[name] = known.to_numpy()[latest]
         if (before := int((latest < 0).sum())) > first:
             first, slowest = before, name
         if gaps := int((~times[before:].isin(known.index)).sum()):
             notes.append(f"{name} is missing in {counted(gaps, 'row')}, and carried forward there.")
+        # Twice its longest gap, so that the usual wait for the next figure passes without remark.
+        if now[-1] - published[-1] > 2 * np.diff(published).max(initial=0) + slack:
+            notes.append(
+                f"{name} ends early, at {time_text(known.index[-1])}: its last value stands for "
+                f"the last {counted(int((latest == len(known) - 1).sum()), 'row')}."
+            )
         if wait:
             notes.append(f"{name} is used {wait:g} {'days' if dated else 'units of time'} late.")
     if first and len(times) - first < FEWEST_ROWS:

@@ -27,6 +27,7 @@ from ..source import WHOLE, Source
 from ..table import Column, Table, without_data
 from ..times import read_times
 from ..unpack import read_table_file
+from .months import FIRST_DAYS, first_days, is_period
 
 File = str | Path | bytes | pd.DataFrame
 
@@ -77,9 +78,12 @@ class TableFile:
                 raise InputError(f"the column {twice} is named twice; each can have one role")
             clock, *columns = _load(head, places)
             mark = _decimal_mark([*columns, clock], head.sheet.separator, self._source)
-            times = _times(clock, replace(head, roles={"time": places[0]}), mark, self._source)
+            times = periods = _periods(clock)
+            if times is None:
+                times = _times(clock, replace(head, roles={"time": places[0]}), mark, self._source)
             values = {n: _numbers(c, mark) for n, c in zip(names, columns, strict=True)}
-            return _in_order(pd.DataFrame(values, times), clock)
+            frame, notes = _in_order(pd.DataFrame(values, times), clock)
+            return frame, notes + [FIRST_DAYS] * (periods is not None)
 
 
 def _sheets_of(file: bytes | pd.DataFrame, name: str, wanted: str | None) -> list[Sheet]:
@@ -118,6 +122,8 @@ def _place(head: Head, name: str) -> int:
     near = get_close_matches(name, known, n=1)
     listed = ", ".join(f"{each:.40}" for each in known[:_LISTED]) + ", …" * (len(known) > _LISTED)
     hint = f" (did you mean {near[0]!r}?)" if near else ""
+    if all(_places(head.header, part) for part in name.split(",")):
+        hint = " (give the names one by one, with no commas)"
     found = "the columns are" if any(head.header) else "with no header, the columns are"
     raise InputError(f"there is no column {name!r:.60}{hint}; {found} {listed}")
 
@@ -174,6 +180,11 @@ def _numbers(column: Column, mark: str) -> Floats:
     return numbers
 
 
+def _periods(column: Column) -> pd.DatetimeIndex | None:
+    text = compute.utf8_trim_whitespace(column.cells.cast(pa.string())).fill_null("")
+    return first_days(text.to_pylist()) if is_period(text[0].as_py()) else None
+
+
 def _times(column: Column, head: Head, mark: str, source: Source) -> "pd.Index[Any]":
     column.require(~column.lacks_digits(), "is not a number or a date")
     if not pa.types.is_timestamp(column.cells.type):
@@ -187,7 +198,6 @@ def _times(column: Column, head: Head, mark: str, source: Source) -> "pd.Index[A
                 if not _are_day_numbers(column.name, numbers):
                     return pd.Index(numbers)
                 source = source.replace(time_unit="days")
-        text = compute.replace_substring_regex(text, r"^(\d{4}-\d\d)$", r"\1-01")  # A month.
         column = replace(column, cells=text)
         with suppress(pa.ArrowInvalid):  # The usual dates, and by far the fastest.
             return pd.DatetimeIndex(text.cast(pa.date32()).cast(pa.timestamp("us")).to_numpy())

@@ -43,13 +43,14 @@ def read_observations(
     source = Source(day_first=day_first, decimal_comma=decimal_comma)
     if not isinstance(file, TableFile):
         file = TableFile(file, source=source.replace(sheet=sheet))
-    given = {}
+    given, remarks = {}, []
     if covariate_file is not None:
         other = TableFile(covariate_file, source=source)
         if not (held := [name for name in covariates if other.has(name)]):
             raise InputError(f"{other.name or 'the covariate file'} has none of the covariates")
         clock = time if other.has(time, held) else column_names(other.head(held))[0]
-        given = {str(name): values for name, values in other.read(clock, held)[0].items()}
+        table, remarks = other.read(clock, held)
+        given = {str(name): values for name, values in table.items()}
     frame, notes = file.read(time, [*series, *(name for name in covariates if name not in given)])
 
     with file.named_errors():
@@ -58,7 +59,7 @@ def read_observations(
             raise InputError(f"the series {series[0]} has no values")
         sources = {name: given[name] if name in given else frame[name] for name in covariates}
         carried, more = carry_forward(values.index, sources, lag)
-        notes += more
+        notes += [note for note in remarks if note not in notes] + more
         if unused := len(frame) - len(values):
             lacking = series[0] if len(series) == 1 else "Every series"
             notes.append(f"{lacking} is missing in {counted(unused, 'row')}, and steps over them.")

@@ -59,7 +59,7 @@ def _unit_free_bases(steps: Steps) -> dict[Form, Floats]:
     The affine form's two are orthogonal, so that its prior does not depend on where X is zero.
     """
     weight = steps.wait * steps.precision
-    centred = np.array([-np.average(steps.x, weights=weight), 1])
+    centred = np.array([-(weight @ steps.x) / weight.sum(), 1])
 
     def unit(regressor: Floats) -> Floats:
         length = np.sqrt(weight @ (regressor[0] + regressor[1] * steps.x) ** 2)

@@ -19,12 +19,15 @@ from ..share.section import file_stem
 _FILES = {
     "Table (CSV)": (DriftFiles.table, "drift.csv"),
     "Table (Parquet)": (DriftFiles.table, "drift.parquet"),
+    "Curves (CSV)": (DriftFiles.drawn_curves, "drift-curves.csv"),
     "Report (HTML)": (DriftFiles.report, "drift.html"),
     "Figure (PNG)": (DriftFiles.figure, "drift.png"),
     "Figure (SVG)": (DriftFiles.figure, "drift.svg"),
     "Figure (PDF)": (DriftFiles.figure, "drift.pdf"),
 }
-_WHOLE = "Files cover all the rows, wherever the playhead is. Figures draw the series in play."
+_WHOLE = (
+    "Files cover all rows, wherever the playhead is. Curves and figures are of the series in play."
+)
 _POLL_SECONDS, _MOST_POLLS = 0.2, 3000  # A tab that has closed never gets its results.
 
 

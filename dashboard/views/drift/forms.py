@@ -58,8 +58,7 @@ def candidates_form(replay: DriftReplay) -> Any:
     shapes = dict(zip(_SHAPES, FORMS, strict=True))
     forms = Choices(label="Second factor", options=shapes, **FIELD)
     most = pmui.Select(label="Most in one set", **FIELD)
-    hint = "Such as none, z1, z1+z3. Blank for all."
-    sets, count = pmui.TextInput(label="Only these sets", helper_text=hint, **FIELD), Notes()
+    sets, count = pmui.TextInput(label="Only these sets", **FIELD), Notes()
 
     def read(_: Any) -> None:
         names = replay.candidates.covariates
@@ -78,6 +77,8 @@ def candidates_form(replay: DriftReplay) -> Any:
         sizes = {"No limit": 0} | {str(size): size for size in range(1, len(names))}
         most.param.update(options=sizes, value=settings.most_covariates or 0)
         sets.value = ", ".join("+".join(members) or NONE for members in settings.sets)
+        examples = dict.fromkeys("+".join(names[:size]) or NONE for size in range(3))
+        sets.helper_text = f"Such as {', '.join(examples)}. Blank for all."
         count.show([f"Candidates for each series: {len(replay.candidates):,}."])
 
     return column(_tied(replay, [playing, forms, most, sets], read, write), count.pane)

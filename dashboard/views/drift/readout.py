@@ -43,19 +43,25 @@ class Readout:
         self._key.show(
             [
                 f"Blue: the drift of the final leader{leader}, fitted on all rows, with its 90% "
-                f"band.{truth} Covariates are standardised. Drag to zoom; double-click to see all."
+                f"band.{truth} Covariates are standardised. Drag to zoom; double-click to see all. "
+                "The map, the tables and the studies are below."
             ]
         )
 
     def _covariates(self) -> list[dict[str, Any]]:
         candidates, evidence = self._replay.candidates, self._replay.log_evidence
         chances = None if evidence is None else candidates.inclusion(evidence)
+        in_play = candidates.members.any(axis=0)
         return [
             {
                 "name": name,
                 "color": covariate_style(k).color,
                 "share": 0 if chances is None else round(float(chances[k]), 3),
-                "text": "" if chances is None else percent(chances[k]),
+                "text": ""
+                if chances is None
+                else percent(chances[k])
+                if in_play[k]
+                else "left out",
             }
             for k, name in enumerate(candidates.covariates)
         ]
