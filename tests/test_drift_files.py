@@ -87,6 +87,9 @@ def test_months_are_dates_however_they_are_spelled(prices, spelling):
     months = pd.date_range("1998-01-01", periods=60, freq="MS")
     found = read(prices.assign(Date=months.strftime(spelling)).to_csv(index=False))
     assert list(found.clock) == list(months) and "give it a lag" in found.notes[0]
+    slip = prices.assign(Date=[*months[:-1].strftime(spelling), "200213"])
+    with pytest.raises(InputError, match="line 61: Date '200213' is not a month"):
+        read(slip.to_csv(index=False))
 
 
 def test_quarters_of_a_covariate_file_and_days_with_no_year(prices):

@@ -182,7 +182,12 @@ def _numbers(column: Column, mark: str) -> Floats:
 
 def _periods(column: Column) -> pd.DatetimeIndex | None:
     text = compute.utf8_trim_whitespace(column.cells.cast(pa.string())).fill_null("")
-    return first_days(text.to_pylist()) if is_period(text[0].as_py()) else None
+    if not is_period(text[0].as_py()):
+        return None
+    texts = text.to_pylist()
+    if (fits := np.array([is_period(each) for each in texts])).mean() > 0.9:
+        column.require(fits, "is not a month or a quarter, as the other times are")
+    return first_days(texts)
 
 
 def _times(column: Column, head: Head, mark: str, source: Source) -> "pd.Index[Any]":

@@ -51,7 +51,7 @@ class Readout:
     def _covariates(self) -> list[dict[str, Any]]:
         candidates, evidence = self._replay.candidates, self._replay.log_evidence
         chances = None if evidence is None else candidates.inclusion(evidence)
-        in_play = candidates.members.any(axis=0)
+        in_play = candidates.members.sum(axis=0) > 0
         return [
             {
                 "name": name,
