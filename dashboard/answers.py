@@ -54,7 +54,8 @@ class Answers:
 
     def columns(self, trades: slice | Indices, against: str, leaders: Leaders) -> dict[str, Floats]:
         """What is drawn and hovered over, by column name. A pool has no Bayes factor."""
-        curves, names = self.curves(trades), self.names
+        # Sums over a few candidates are several times faster with each one's trades together.
+        curves, names = Curves(*map(np.asfortranarray, self.curves(trades))), self.names
         probability = curves.probability(self.candidates)
         value, sd = curves.average_value(probability)
         columns = {"value": value, "low": value - 2 * sd, "high": value + 2 * sd}

@@ -137,6 +137,8 @@ class Runner:
 
 def needs_compiling() -> bool:
     """Whether the first run will wait for numba, as no kernel newer than its source is cached."""
+    if cast(Any, kernels.filter_pack).signatures:
+        return False
     edited = Path(kernels.__file__).stat().st_mtime
     indexes = Path(cast(Any, kernels.filter_pack).stats.cache_path).glob(
         "kernels.filter_pack-*.nbi"

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Callable, Sequence
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any
 
 import panel as pn
@@ -16,7 +16,7 @@ from .wire import Wire
 _FRAME_SECONDS = 0.08
 _AWAKE_SECONDS = 0.5  # After a tab's last input or change, it is drawn in every round for so long.
 _IDLE_TABS, _IDLE_ROUNDS = 2, 6  # A round draws so many others, or enough to see all in so many.
-_LATE_SECONDS = 0.1
+_LATE_SECONDS, _RESTFUL_SECONDS = 0.1, 0.04
 _MOST_ROUNDS_WAITED = 12  # By the next page, however busy the server is.
 _log = logging.getLogger(__name__)
 
@@ -109,15 +109,16 @@ class FrameLoop:
             self._round()
 
     async def run(self) -> None:
-        waited = 0
+        waited, rested_from = 0, thread_time()
         while True:
             await asyncio.sleep(self._due - monotonic())
             if monotonic() < self._due:  # `catch_up` came first.
                 continue
-            # A late round means that the last one in is still being served. And a build holds
-            # the interpreter's lock, which a filter that is barely ahead of its viewers needs.
-            is_busy = self._is_late
+            # Work since the last round means that the last one in is still being served. And a
+            # build holds the interpreter's lock, which a filter that is barely ahead needs.
+            is_busy = self._is_late or thread_time() - rested_from > _RESTFUL_SECONDS
             self._round()
+            rested_from = thread_time()
             is_busy = is_busy or any(tab.is_running_short for tab in self._tabs)
             waited = waited + 1 if self._door else 0
             if self._door and (not is_busy or waited >= _MOST_ROUNDS_WAITED):
