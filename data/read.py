@@ -9,6 +9,7 @@ import pandas as pd
 from ..filtering import InputError
 from .columns import Origin, OtherColumns
 from .header import Head
+from .naming import errors_of
 from .order import Ordered, put_in_order
 from .questions import Question
 from .quotes import scale_to
@@ -33,7 +34,7 @@ def read_rows(
 ) -> Rows:
     """A file's name starts its errors, and may hold its date. A `Question` asks for an option."""
     trades = _opened(file, name)
-    with trades.named_errors():
+    with errors_of(trades.name):
         (found, *others), symbol, rows = pick_rows(trades.tables(source), source)
         _check_date(found, rows, source)
     book = _own_quotes(rows)
@@ -42,11 +43,11 @@ def read_rows(
     rows.skip(~rows.fields["is_trade"], "not trades" if book is None else "quotes")
     own_quotes = book is not None and book.time is rows.time
     if source.start or source.end:
-        with trades.named_errors():
+        with errors_of(trades.name):
             rows.skip(~within_span(rows, source), "outside the chosen span")
         book = _own_quotes(rows) if own_quotes else book
     if book is not None:
-        with trades.named_errors():
+        with errors_of(trades.name):
             book = _on_scale(book, rows, found.records.head if quotes is None else None)
 
     layout, fields = found.records.head.layout, rows.fields
@@ -128,7 +129,7 @@ def _on_scale(book: Quotes, rows: Ordered, own: Head | None) -> Quotes | None:
 def _second_file(file: TradeFile, trades: Ordered, symbol: str, source: Source) -> Quotes:
     """What the quotes leave unsaid of their symbol, date and zone is as for the trades."""
     shared = Source(symbol=symbol, day_first=source.day_first, decimal_comma=source.decimal_comma)
-    with file.named_errors():
+    with errors_of(file.name):
         try:
             (found, *_), symbol = pick(file.tables(shared, quotes=True), shared, quotes=True)
         except Question as question:

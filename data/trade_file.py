@@ -2,8 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, tzinfo
 from functools import cached_property
@@ -18,6 +16,7 @@ from .days import joined
 from .formats import Part, parts_of
 from .header import find_head, is_data, symbol_in
 from .layouts.plain import PLAIN
+from .naming import errors_of
 from .order import Ordered, date_in, put_in_order
 from .questions import Option, Preview, Question, listed
 from .records import Records, read_records
@@ -83,7 +82,7 @@ class TradeFile:
         self._parsed: dict[tuple[Source, str], Records] = {}
 
     def contents(self, source: Source = WHOLE) -> Contents:
-        with self.named_errors():
+        with errors_of(self.name):
             tables = self.tables(source)
             sheets = _sheets(tables) if len(tables) > 1 and not _by_symbol(tables) else ()
             if sheets:
@@ -140,15 +139,6 @@ class TradeFile:
     @cached_property
     def parts(self) -> list[Part]:
         return parts_of(self._file, self._stored_as)
-
-    @contextmanager
-    def named_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            if self.name:
-                error.args = (f"{self.name}: {error}",)
-            raise
 
 
 def _check_holds(records: Records, quotes: bool) -> None:

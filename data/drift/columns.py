@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -20,6 +20,7 @@ from ..formats import parts_of
 from ..formats.sheet import Sheet, compute
 from ..header import Head, likeliest_head, words_of
 from ..layouts.plain import PLAIN
+from ..naming import errors_of
 from ..numerals import decimal_mark, read_numbers
 from ..questions import Option, Question
 from ..report import counted
@@ -43,17 +44,8 @@ class TableFile:
         if isinstance(file, str | Path):
             name, file = name or Path(file).name, read_table_file(Path(file))
         self.name, self._source = name or "", source
-        with self.named_errors():
+        with errors_of(self.name):
             self._sheets = _sheets_of(file, self.name, source.sheet)
-
-    @contextmanager
-    def named_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            if self.name:
-                error.args = (f"{self.name}: {error}",)
-            raise
 
     def head(self, names: Sequence[str] = ()) -> Head:
         """Under the row that has most of these names, or else the likeliest header."""
@@ -70,7 +62,7 @@ class TableFile:
 
     def read(self, time: str, names: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
         """One row for each time, with NaN in blank cells, and notes on what was done."""
-        with self.named_errors():
+        with errors_of(self.name):
             head = self.head([time, *names])
             places = [_place(head, name) for name in (time, *names)]
             if len(set(places)) < len(places):

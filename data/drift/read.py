@@ -7,6 +7,7 @@ from ...filtering import InputError
 from ...filtering.drift import Observations
 from ...filtering.drift.observations import FEWEST_ROWS, check_size
 from ..header import words_of
+from ..naming import errors_of
 from ..report import counted
 from ..source import Source
 from .carry import Lag, carry_forward
@@ -53,7 +54,7 @@ def read_observations(
         given = {str(name): values for name, values in table.items()}
     frame, notes = file.read(time, [*series, *(name for name in covariates if name not in given)])
 
-    with file.named_errors():
+    with errors_of(file.name):
         values = frame[series].dropna(how="all")
         if values.empty:
             raise InputError(f"the series {series[0]} has no values")
