@@ -9,6 +9,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from .importing import importing
+
 app = typer.Typer(
     help="Bayesian model selection for tick data, trade by trade. With no command: serve.",
     add_completion=False,
@@ -60,7 +62,8 @@ def serve(
     ] = None,
 ) -> None:
     """Start the replay dashboard. To require a password, set TICKBAYES_PASSWORD."""
-    from .server import serve
+    with importing():
+        from .server import serve
 
     # Not an option, which every user of the machine could read in its list of processes.
     password = os.environ.get("TICKBAYES_PASSWORD")
@@ -169,8 +172,9 @@ def run(
     ] = None,
 ) -> None:
     """Compare the candidate models on a file of trades."""
-    from .run_file import Outputs, run_file
-    from .run_options import Inputs
+    with importing():
+        from .run_file import Outputs, run_file
+        from .run_options import Inputs
 
     inputs = Inputs(trades, config, quotes, calendar)
     run_file(inputs, context.params, Outputs(out, dropped, figure, save_settings, report, releases))
@@ -269,7 +273,8 @@ def drift(
     ] = None,
 ) -> None:
     """Find which covariates drive the drift of each series."""
-    from .drift.command import drift_file
+    with importing():
+        from .drift.command import drift_file
 
     drift_file(file, context.params, covariate_file, out, curves, figure, report)
 
@@ -285,7 +290,8 @@ def drift_study(
     figure: Annotated[Path | None, _option("Draw convergence: .png, .svg or .pdf.", "FILE")] = None,
 ) -> None:
     """Repeat a study of the drift paper on simulated series."""
-    from .drift.command import run_study
+    with importing():
+        from .drift.command import run_study
 
     run_study(study, seed, replications, out, figure)
 
@@ -303,7 +309,8 @@ def fetch(
     ] = None,
 ) -> None:
     """Download a day of trades from Binance's public archive, and print its path."""
-    from .fetch_file import fetch_file
+    with importing():
+        from .fetch_file import fetch_file
 
     fetch_file(symbol, date, market, archive, cache)
 
@@ -364,8 +371,9 @@ def simulate(
     idle_chance: Annotated[float | None, _option("The chance that an uneven clock rests.")] = None,
 ) -> None:
     """Write simulated trades. Options change the scenario's own values."""
-    from ..data import Simulation
-    from .simulate_file import simulate_file
+    with importing():
+        from ..data import Simulation
+        from .simulate_file import simulate_file
 
     given = {name: context.params[name] for name in Simulation.model_fields}
     changes = {name: value for name, value in given.items() if value is not None}

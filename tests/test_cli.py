@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -237,14 +238,19 @@ def test_serve_is_the_default_and_passes_its_options_on(tickbayes, monkeypatch):
     ]
 
 
+SLOW_IMPORTS = {"panel", "bokeh", "holoviews", "matplotlib", "scipy.optimize", "pooch", "openpyxl"}
+
+
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
         ("run --help", {"numpy", "pandas", "numba"}),
-        ("run day.csv --config day.toml", {"panel", "bokeh", "holoviews", "matplotlib"}),
+        ("run day.csv --config day.toml", {*SLOW_IMPORTS, "scipy.special"}),
+        ("drift drift.csv --time time --series x --covariates z1", SLOW_IMPORTS),
     ],
 )
 def test_commands_import_only_what_they_need(day, command, unwanted):
+    shutil.copy(Path(__file__).parent / "cases" / "drift.csv", ".")
     script = "from tickbayes.dashboard.cli import main; main()"
     words = [sys.executable, "-X", "importtime", "-c", script, *command.split()]
     done = subprocess.run(words, capture_output=True, text=True, check=True)

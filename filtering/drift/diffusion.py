@@ -4,7 +4,6 @@ from math import log, pi
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from ..priors import Floats
 from .settings import LAWS, Law
@@ -50,6 +49,8 @@ def fit_diffusion(law: Law, time: Floats, values: Floats) -> Diffusion:
         return max(float(weight @ (residual * residual)) / steps, np.finfo(float).tiny)
 
     if law == "ckls":
+        from scipy.optimize import minimize_scalar  # Slow to import, and many runs do without.
+
         # The log variance is all that depends on the power, as the log ratios sum to 0.
         near = min(_CKLS_POWERS, key=variance)
         bounds = np.clip([near - 1, near + 1], _CKLS_POWERS[0], _CKLS_POWERS[-1])
