@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
+import inspect
 import os
 import sys
 from io import TextIOWrapper
@@ -178,6 +179,37 @@ def run(
 
     inputs = Inputs(trades, config, quotes, calendar)
     run_file(inputs, context.params, Outputs(out, dropped, figure, save_settings, report, releases))
+
+
+def _with_options_of_run(command: Any) -> Any:
+    """Those from --config to --news-trades. Quotes belong to one file."""
+    options = list(inspect.signature(run).parameters.values())
+    names = [option.name for option in options]
+    shared = options[names.index("config") : names.index("out")]
+    *own, _ = inspect.signature(command).parameters.values()
+    command.__signature__ = inspect.Signature([*own, *(o for o in shared if o.name != "quotes")])
+    return command
+
+
+@app.command()
+@_with_options_of_run
+def batch(
+    context: typer.Context,
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE_OR_DIR...", help="Trade files, or folders of them."),
+    ],
+    out: Annotated[Path, _option("Write a row for each day: .csv, .csv.gz or .parquet.", "FILE")],
+    workers: Annotated[
+        int | None, _option("Days at once, on a core each.  [default: all cores]", "N", min=1)
+    ] = None,
+    scheduler: Annotated[str | None, _option("Run on this Dask cluster.", "ADDRESS")] = None,
+    **_: Any,
+) -> None:
+    """Compare the candidates on each symbol and day of many files. Run it again to go on."""
+    from .batch.command import batch_files
+
+    batch_files(files, out, workers, scheduler, context.params)
 
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz", ".zip")

@@ -181,7 +181,7 @@ def _file_names(loaded: Loaded, files: Files, data: Path | None) -> dict[str, st
 def _paths(names: list[str], data: Path | None) -> list[tuple[Path, str]]:
     folder, paths = data and Folder(data), []
     for name in names:
-        if not (folder and name in folder.names):
+        if not (folder and folder.offers(name)):
             raise InputError(f"{name!r:.100} is not among the files of this server's data folder")
         paths.append((folder.path(name), name))
     return paths

@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ..data import Question, Settings, TradeFile
-from ..filtering import PAPER_CANDIDATES, Cancelled, InputError, Priors
+from ..filtering import Cancelled, InputError
 from .marks import items_of, name_of, with_items
 from .origin import Files, Loaded, Origin, keeping_trades, load, tape_settings
 from .replay import Replay
@@ -83,7 +83,7 @@ class Loader:
         """Use a file's settings, which may be another day's. Says what did not fit."""
 
         def work(now: Loaded) -> tuple[Loaded, str]:
-            loaded, said = _with_saved(now, _plain(saved))
+            loaded, said = _with_saved(now, saved.plain())
             loaded, lacking = _with_candidates(loaded, saved)
             left_out = [f"Left out its {problem}." for problem in lacking]
             return loaded, " ".join([said, *left_out])
@@ -116,7 +116,7 @@ def load_fitting(origin: Origin, settings: Settings, usual: Settings) -> tuple[L
         settings = settings.replace(source=usual.source, cleaning=usual.cleaning)
     with suppress(InputError):
         return load(origin, settings), []
-    loaded, misfits = _with_fitting_parts(origin, _plain(settings), usual)
+    loaded, misfits = _with_fitting_parts(origin, settings.plain(), usual)
     loaded, lacking = _with_candidates(loaded, settings)
     return loaded, misfits + lacking
 
@@ -138,16 +138,8 @@ def _with_fitting_parts(
     raise refusals[0]
 
 
-def _plain(settings: Settings) -> Settings:
-    """With only the factors that all trades have. Others may need news that is not yet marked."""
-    if settings.factors == Settings().factors:
-        return settings
-    priors = Priors(**{name: getattr(settings.priors, name) for name in Priors.model_fields})
-    return settings.replace(candidates=PAPER_CANDIDATES, priors=priors)
-
-
 def _with_candidates(plain: Loaded, wanted: Settings) -> tuple[Loaded, list[str]]:
-    """Undo `_plain`, unless the trades lack a factor."""
+    """Undo `Settings.plain`, unless the trades lack a factor."""
     settings = plain.settings.replace(candidates=wanted.candidates, priors=wanted.priors)
     try:
         return load(plain.origin, settings, plain), []
@@ -162,7 +154,7 @@ def _with_fitting_news(now: Loaded, settings: Settings) -> tuple[Loaded, str]:
         if settings.news.is_empty or (isinstance(error, Question) and error.field == "start"):
             raise
     items = items_of(settings.news)
-    plain = _plain(settings)
+    plain = settings.plain()
     loaded = load(now.origin, plain.replace(news=with_items(settings.news, ())), now)
     # Events go together, as those that miss the trades are only noted if any other news does not.
     typed = ([item] for item in items if item not in settings.news.events)

@@ -2,12 +2,14 @@
 
 import csv
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..data import (
+    Calendar,
     Cleaning,
     Columns,
     Question,
@@ -68,21 +70,32 @@ def with_options(settings: Settings, options: Options) -> Settings:
 
 def load_tape(inputs: Inputs, settings: Settings, options: Options) -> tuple[Tape, Settings]:
     """The settings come back with the events that were picked, so they need no calendar."""
-    try:
-        calendar = inputs.calendar and read_calendar(
-            inputs.calendar, zone=options["calendar_zone"], day_first=options["calendar_day_first"]
-        )
+    with answering():
+        calendar = calendar_of(inputs.calendar, options)
         rows = read_rows(inputs.trades, source=settings.source, quotes=inputs.quotes)
         if calendar:
             picked = pick_events(calendar, rows, options["event"] or (), settings.news.minutes)
             settings = settings.replace(news={"events": _joined(settings.news.events, picked)})
         tape = make_tape(rows, settings, inputs.trades.name)
-    except Question as question:
-        raise InputError(f"{question}\nAnswer with {answer_text(question)}") from None
     if calendar and calendar.untimed:
         note = f"The calendar gives no time of day for {counted(calendar.untimed, 'event')}."
         tape = replace(tape, notes=(*tape.notes, note))
     return replace(tape, prints=None), settings  # The file need not stay in memory.
+
+
+def calendar_of(path: Path | None, options: Options) -> Calendar | None:
+    return path and read_calendar(
+        path, zone=options["calendar_zone"], day_first=options["calendar_day_first"]
+    )
+
+
+@contextmanager
+def answering() -> Iterator[None]:
+    """A reader's question becomes a refusal that names the option to give."""
+    try:
+        yield
+    except Question as question:
+        raise InputError(f"{question}\nAnswer with {answer_text(question)}") from None
 
 
 def answer_text(question: Question) -> str:

@@ -50,6 +50,11 @@ def _inert(text: str) -> str:
     return "'" * bool(_FORMULA.match(text) and not _SIGNED_FIGURE.fullmatch(text)) + text
 
 
+def as_typed(cell: str) -> str:
+    """Undo `_inert`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
 def _as_text(time: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
     """One width for every row. With a zone, pandas would drop the fraction on whole seconds."""
     if time.empty or time.dt.tz is None:

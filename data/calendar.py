@@ -1,7 +1,7 @@
 """A calendar of releases, and those of its events that fall on some trades."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from difflib import get_close_matches
 
@@ -31,6 +31,16 @@ class Calendar:
     actual: Sequence[str]
     forecast: Sequence[str]
     untimed: int = 0  # The rows with no time of day, such as "All Day", which are left out.
+
+    def only(self, names: Sequence[str]) -> "Calendar":
+        """The events that `pick_events` takes these names to mean."""
+        meant = set[str]().union(*(_meant(self, name) for name in names))
+        kept = [at for at, name in enumerate(self.names) if name in meant or not names]
+        texts = {
+            field: tuple(getattr(self, field)[at] for at in kept)
+            for field in ("names", "actual", "forecast")
+        }
+        return replace(self, time=self.time[kept], **texts)
 
 
 def events_on(

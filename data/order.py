@@ -19,7 +19,7 @@ from .spelling import read_date, read_zone
 from .stamps import DAY, HOUR, MINUTE, NO_TIME, to_utc
 from .wraps import unwrapped
 
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
+DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Ordered:
 def date_in(names: Sequence[str]) -> date | None:
     """The date in the nearest name that has just one."""
     for name in names:
-        days = {read_date(f"{y}-{m}-{d}", False) for y, _, m, d in _DATE_IN_NAME.findall(name)}
+        days = {read_date(f"{y}-{m}-{d}", False) for y, _, m, d in DATE_IN_NAME.findall(name)}
         # Lean's futures also name their expiry, which is later.
         if len(days := days - {None}) == 1 or (days and re.match(r"\d{8}_\w+_tick_", name)):
             return min(filter(None, days))

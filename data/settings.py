@@ -3,12 +3,12 @@
 import tomllib
 from datetime import date, time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import tomli_w
 from pydantic import BeforeValidator, Field, field_validator
 
-from ..filtering import InputError, ModelSettings
+from ..filtering import PAPER_CANDIDATES, InputError, ModelSettings, Priors
 from ..filtering.schema import Schema
 from .salvage import salvage
 from .session import read_hours
@@ -106,6 +106,13 @@ class Settings(ModelSettings):
     cleaning: Cleaning = Cleaning()
     news: News = News()
     factor_rules: FactorRules = FactorRules()
+
+    def plain(self) -> Self:
+        """With only the factors that all trades have. Others may need news that is not marked."""
+        if self.factors == ModelSettings().factors:
+            return self
+        priors = Priors(**{name: getattr(self.priors, name) for name in Priors.model_fields})
+        return self.replace(candidates=PAPER_CANDIDATES, priors=priors)
 
 
 def read_settings(path: str | Path) -> Settings:

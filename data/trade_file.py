@@ -28,7 +28,7 @@ from .unpack import check_rows, read_table_file
 
 # These choose among a file's rows, or place them in time, once it is parsed.
 _PICKS = dict.fromkeys(["symbol", "start", "end", "zone", "date", "sheet"])
-_ALL = "all"  # As a sheet: every one, as a run of days.
+ALL_SHEETS = "all"  # As a sheet: every one, as a run of days.
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class TradeFile:
                 failures.append(_Failure(part.label, error, is_table))
             check_rows(sum(len(records.stamps.time) for records in self._parsed.values()))
         # A sheet of notes is passed over, but a table with a fault only if another was asked for.
-        wants_all = not source.sheet or _same(source.sheet, _ALL)
+        wants_all = not source.sheet or _same(source.sheet, ALL_SHEETS)
         fatal = [each for each in failures if _same(each.label, source.sheet or "")] or [
             each for each in failures if not found or (each.is_table and wants_all)
         ]
@@ -238,7 +238,7 @@ def _sheets(tables: list[Found]) -> tuple[Option, ...]:
         Option(part.label, part.label, int(records.fields["is_trade"].sum()))
         for part, records in tables
     ]
-    whole = Option(_ALL, _ALL, sum(option.trades or 0 for option in each))
+    whole = Option(ALL_SHEETS, ALL_SHEETS, sum(option.trades or 0 for option in each))
     return (whole, *each) if _are_days(tables) else tuple(each)
 
 
@@ -246,7 +246,7 @@ def _pick_sheets(tables: list[Found], label: str) -> list[Found]:
     exact = [table for table in tables if table.part.label == label]
     for table in exact or [table for table in tables if _same(table.part.label, label)]:
         return [table]
-    if _same(label, _ALL) and _are_days(tables):
+    if _same(label, ALL_SHEETS) and _are_days(tables):
         return tables
     sheets = _sheets(tables)
     raise Question(

@@ -19,6 +19,7 @@ _MAX_RATIO = 100  # Sheets of trades shrink about tenfold when packed.
 _SHEET_ROWS = 1 << 20  # All that Excel allows.
 _TOP_COLUMNS = 256
 _LONGEST = 200  # No time, price or code is longer, and a workbook can repeat a huge cell for free.
+_LONG_TEXT = 10**8  # So longer cells, such as a batch's settings, are cut after so many characters.
 
 
 def workbook_sheets(content: bytes, files: list[ZipInfo]) -> dict[str, Callable[[], list[Sheet]]]:
@@ -43,16 +44,22 @@ def _sheet(sheet: Any) -> list[Sheet]:
 
 def _load(sheet: Any, first: int, _: int, positions: Sequence[int]) -> Cells:
     with _explained():
-        rows = islice(_rows(sheet, first, max(positions) + 1), _SHEET_ROWS + 1)
+        rows = islice(_rows(sheet, first, max(positions) + 1, _LONG_TEXT), _SHEET_ROWS + 1)
         cells = gather(enumerate(rows, first + 1), positions)
     if len(cells.lines) > _SHEET_ROWS:
         raise InputError(f"the sheet has too many rows: the limit is {_SHEET_ROWS:,}")
     return cells
 
 
-def _rows(sheet: Any, first: int, width: int) -> Iterator[list[str]]:
+def _rows(sheet: Any, first: int, width: int, spare: int = 0) -> Iterator[list[str]]:
     for row in sheet.iter_rows(min_row=first + 1, max_col=width, values_only=True):
-        yield [_as_text(cell) for cell in row]
+        texts = [_as_text(cell) for cell in row]
+        if (
+            max(map(len, texts), default=0) > _LONGEST
+            and (spare := spare - sum(map(len, texts))) < 0
+        ):
+            texts = [text[:_LONGEST] for text in texts]
+        yield texts
 
 
 def _as_text(cell: object) -> str:
@@ -60,7 +67,7 @@ def _as_text(cell: object) -> str:
         return str((datetime.min + cell).time())
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
-    return "" if cell is None else str(cell)[:_LONGEST]
+    return "" if cell is None else str(cell)
 
 
 @contextmanager

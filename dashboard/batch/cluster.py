@@ -1,0 +1,119 @@
+"""Workers of a Dask cluster. They are sent each file's content, so they need no shared disk."""
+
+import logging
+import threading
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from importlib.metadata import version
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from cachetools import LRUCache
+from distributed import Client, KilledWorker, get_worker
+
+from ...filtering import InputError
+from .inputs import read_input
+from .pool import on_one_core
+
+_CONNECT_SECONDS, _PATIENCE_SECONDS, _LOOK_SECONDS = 10, 600, 2
+_KEPT_FILES = 4  # Besides those that a running task needs.
+_threads: dict[int, int] = {}  # On a worker: the number of each thread that has had a task.
+
+
+class Cluster:
+    def __init__(self, address: str, say: Callable[[str], None]) -> None:
+        self._address, self._say = address, say
+        self._log = logging.getLogger("distributed")
+        self._level = self._log.level
+        self._log.setLevel(logging.CRITICAL)  # It logs tracebacks of what is explained here.
+        try:
+            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            self._log.setLevel(self._level)
+            raise InputError(
+                f"cannot reach a Dask scheduler at {address} ({error}); give the address that it "
+                "prints, such as tcp://127.0.0.1:8786"
+            ) from None
+        self._files: LRUCache[str, Any] = LRUCache(_KEPT_FILES)
+        self._running: set[Any] = set()  # Dask cancels a task that nobody holds.
+        self._cores: dict[str, int] = {}  # By worker: its first core among its machine's.
+        self._threads, self._looked_at, self._idle_since = 0, -float("inf"), None
+
+    @property
+    def room(self) -> int:
+        """Workers may come and go. Each has one task waiting, to hide the time in transit."""
+        if monotonic() - self._looked_at > _LOOK_SECONDS:
+            self._look()
+        return 2 * self._threads
+
+    def share(self, path: Path, checksum: str) -> Any:
+        """As a task's result, which the scheduler can make again if its worker dies."""
+        if checksum not in self._files:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                self._files[checksum] = self._client.submit(bytes, read_input(path), pure=False)
+        return self._files[checksum]
+
+    def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        outcome: Future[Any] = Future()
+
+        def finish(remote: Any) -> None:
+            try:
+                outcome.set_result(remote.result())
+            except KilledWorker:
+                outcome.set_exception(BrokenExecutor())
+            except BaseException as error:
+                outcome.set_exception(self._lost(error))
+            self._running.discard(remote)
+
+        try:
+            remote = self._client.submit(_on_worker, self._cores, task, *arguments, pure=False)
+        except Exception as error:  # Dask has no type for a client that has closed.
+            raise self._lost(error) from None
+        self._running.add(remote)
+        remote.add_done_callback(finish)
+        return outcome
+
+    def close(self) -> None:
+        self._client.close(timeout=_CONNECT_SECONDS)
+        self._log.setLevel(self._level)
+
+    def _look(self) -> None:
+        try:
+            threads: dict[str, int] = self._client.nthreads()
+            new = [worker for worker in threads if worker not in self._cores]
+            run = self._client.run
+            found = run(version, "tickbayes", workers=new, on_error="return") if new else {}
+        except Exception as error:
+            raise self._lost(error) from None
+        for worker, theirs in found.items():
+            if theirs != (ours := version("tickbayes")) and not isinstance(theirs, OSError):
+                has = f"has tickbayes {theirs}" if isinstance(theirs, str) else "lacks tickbayes"
+                raise InputError(f"the Dask worker at {worker} {has}; install {ours} there")
+        taken, self._cores = Counter[str](), {}
+        for worker, count in sorted(threads.items()):
+            machine = worker.rpartition(":")[0]
+            self._cores[worker] = taken[machine]
+            taken[machine] += count
+        self._threads, self._looked_at = taken.total(), monotonic()
+        if threads:
+            self._idle_since = None
+        elif self._idle_since is None:
+            self._idle_since = monotonic()
+            self._say(f"Waiting for workers to join {self._address}.")
+        elif monotonic() - self._idle_since > _PATIENCE_SECONDS:
+            raise InputError(f"{self._address} has had no workers for {_PATIENCE_SECONDS} seconds")
+
+    def _lost(self, error: BaseException) -> InputError:
+        return InputError(
+            f"the Dask cluster at {self._address} failed ({type(error).__name__}: {error!s:.200}); "
+            "the finished days are kept"
+        )
+
+
+def _on_worker(cores: dict[str, int], task: Callable[..., Any], *arguments: Any) -> Any:
+    thread = _threads.setdefault(threading.get_ident(), len(_threads))
+    return on_one_core(cores.get(get_worker().address, 0) + thread, task, *arguments)

@@ -1,0 +1,95 @@
+"""The `batch` command: run the days, and print what they come to."""
+
+import sys
+from pathlib import Path
+from textwrap import indent
+
+import pandas as pd
+from tqdm import tqdm
+
+from ...data import Settings, read_settings
+from ...data.report import counted
+from ...filtering import InputError
+from ...filtering.packs import needs_compiling
+from ...filtering.result import bayes_factor_name
+from ..files import check_outputs
+from ..run_options import Options, answering, calendar_of, with_options
+from .pooled import pool_by_news, usual_pair
+from .runner import Watcher, run_batch
+from .table import FAILED, has_figures, tally
+
+_FAILURES, _KINDS = 10, 12  # The most that are printed.
+
+
+class _Terminal(Watcher):
+    def __init__(self) -> None:
+        # With disable=None, the bar shows on a terminal only.
+        self.bar = tqdm(unit=" days", leave=False, disable=None, smoothing=0)
+        self._is_first = True
+
+    def say(self, line: str) -> None:
+        with self.bar.external_write_mode():
+            print(line, flush=True)
+
+    def count(self, done: int, known: int) -> None:
+        if self._is_first:  # Days that were kept must not count towards the speed.
+            self.bar.initial, self._is_first = done, False
+        self.bar.total, self.bar.n = known, done
+        self.bar.refresh()
+
+
+def batch_files(
+    files: list[Path], out: Path, workers: int | None, scheduler: str | None, options: Options
+) -> None:
+    config, calendar_file = (options[key] and Path(options[key]) for key in ("config", "calendar"))
+    check_outputs({"--out": out}, {"the --config file": config, "the calendar": calendar_file})
+    settings = with_options(read_settings(config) if config else Settings(), options)
+    with answering():
+        calendar = calendar_of(calendar_file, options)
+    if needs_compiling() and not scheduler:
+        print("The first start is compiling the filter; later ones skip this.", file=sys.stderr)
+    terminal = _Terminal()
+    try:
+        with terminal.bar:
+            table = run_batch(
+                files,
+                out,
+                settings,
+                calendar and calendar.only(options["event"] or ()),
+                workers=workers,
+                scheduler=scheduler,
+                others=[path for path in (config, calendar_file) if path],
+                watcher=terminal,
+            )
+    except KeyboardInterrupt:
+        print("\nStopped. The same command goes on from the finished days.", file=sys.stderr)
+        raise
+    print(f"{tally(table)}, from {counted(table['file'].nunique(), 'file')}.")
+    if calendar and has_figures(table).any() and not table["news"].any():
+        print(f"No event of {calendar.title} falls on these days.")
+    print(*_pooled(table), f"\nWrote {out}", sep="\n")
+    print("To see it as a calendar, open Many days in: tickbayes serve --data FOLDER", flush=True)
+    if len(failed := table[table["status"] == FAILED]):
+        raise InputError(_failures(failed, out))
+
+
+def _pooled(table: pd.DataFrame) -> list[str]:
+    favoured, against = usual_pair(table)
+    if favoured == against or not has_figures(table).any():
+        return []
+    pooled = pool_by_news(table, favoured, against)
+    shown = pooled if len(pooled) <= _KINDS else pd.concat([pooled[: _KINDS - 2], pooled[-2:]])
+    shown = shown.rename(columns={"log_bayes_factor": "sum"}).drop(columns="with_other_news")
+    text = shown.rename_axis(None).to_string(float_format="{:.2f}".format, na_rep="")
+    more = f", for {len(shown)} of {len(pooled)} groups" * (len(shown) < len(pooled))
+    name = bayes_factor_name(favoured, against)
+    return [f"\nThe days' ln {name} by kind of news{more}:", indent(text, "  ")]
+
+
+def _failures(failed: pd.DataFrame, out: Path) -> str:
+    lines = [
+        f"  {' '.join(filter(None, [row['file'], row['symbol'], row['date']]))}: {row['reason']}"
+        for row in failed[:_FAILURES].to_dict("records")
+    ]
+    more = [f"  And {len(failed) - _FAILURES:,} more."] * (len(failed) > _FAILURES)
+    return "\n".join([f"{counted(len(failed), 'row')} of {out} failed:", *lines, *more])
