@@ -1,7 +1,8 @@
 """One series under fixed settings: its evidence after any row, and its fitted drift."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 from scipy.special import ndtri, softmax
 
 from ..errors import InputError
+from ..packs import available_cores
 from ..priors import Floats
 from .candidates import Candidates
 from .diffusion import Diffusion, fit_diffusion, possible_laws
-from .kernels import log_evidences, posterior_nodes
+from .kernels import Models, log_evidences, posterior_nodes
 from .observations import Observations
 from .priors import Prior, make_prior
 from .settings import DriftSettings
@@ -21,6 +23,7 @@ from .sums import Steps, Sums
 # A curve has a point at every row if that takes few enough integrals, and is thinned otherwise.
 CURVE_INTEGRALS, FEWEST_POINTS, MOST_POINTS = 40_000, 30, 2500
 BAND = 0.9
+_WORTH_A_THREAD = 64  # Candidates.
 _NOISELESS = 1e-9  # Residuals this small, beside the moves themselves, are rounding.
 
 
@@ -139,10 +142,24 @@ class SeriesFit:
         return max(0, int(np.searchsorted(self.rows, row, "right")) - 1)
 
     def _integrate(self, sums: Sums) -> Evidence:
-        found = log_evidences(*sums.scaled(self.prior.widths), self.prior.models)
+        found = _on_all_cores(sums.scaled(self.prior.widths), self.prior.models)
         if not np.isfinite(found).all():
             raise InputError(
                 f"the evidence for {self.name} overflows: its sigma or priors are far from the "
                 "scale of the data"
             )
         return Evidence(*found)
+
+
+def _on_all_cores(sums: Sums, models: Models) -> Floats:
+    count = len(models.betas)
+    threads = min(available_cores(), count // _WORTH_A_THREAD)
+    if threads < 2:
+        return log_evidences(*sums, models)
+    # Dealt in turn, as the larger sets come last.
+    hands = [Models._make(each[k::threads].copy() for each in models) for k in range(threads)]
+    found = np.empty((2, count))
+    with ThreadPoolExecutor(threads) as pool:
+        for k, part in enumerate(pool.map(partial(log_evidences, *sums), hands)):
+            found[:, k::threads] = part
+    return found

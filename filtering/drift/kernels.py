@@ -16,7 +16,7 @@ The functions stay in one file because numba's cache misses edits to callees els
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -24,9 +24,15 @@ from numpy.typing import NDArray
 
 from ..priors import Floats
 
-_entry = njit(cache=True, nogil=True, error_model="numpy")
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_entry = njit(cache=True, nogil=True, **_OPTIONS)
 # What only other kernels call compiles sooner without a door for Python.
-_kernel = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)  # pyright: ignore
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+_allocating = njit(**_INNER)
+_UNCOUNTED: dict[str, Any] = {"_nrt": False}  # With no new arrays, references need no counting.
+_kernel = njit(**_INNER, **_UNCOUNTED)
+# Each level of calls compiles all below it again, so this spares a level.
+_inlined = njit(inline="always")
 
 # Rung j is at r = 2 log(1 + exp(0.3 j)): even steps in log r below 1, and in r above.
 _STEP, _LOWEST, _TABLED = 0.3, -400, 130
@@ -74,9 +80,10 @@ class Model(NamedTuple):
     matrix: Floats
     line: Floats
     state: Floats
+    gaps: Floats  # For each panel.
 
 
-@_kernel
+@_allocating
 def _model(score: Floats, information: Floats, models: Models, which: int) -> Model:
     kept, size = np.empty(score.shape[1], np.int64), 0
     for column in range(score.shape[1]):
@@ -96,7 +103,7 @@ def _model(score: Floats, information: Floats, models: Models, which: int) -> Mo
     state[_FLOOR] = -math.inf
     work, line = np.empty((size, size)), np.empty((7, size))
     betas, basis, beta = models.betas[which], models.basis[which], models.beta[which]
-    return Model(own, square, betas, basis, xi, beta, work, line, state)
+    return Model(own, square, betas, basis, xi, beta, work, line, state, np.empty(_MOST_PANELS))
 
 
 @_kernel
@@ -249,9 +256,9 @@ def _along_ray(line: Floats, state: Floats, betas: int, nodes: Floats) -> float:
     return total
 
 
-@_kernel
-def _fill(model: Model, panel: Floats, at: int, profile: np.bool_, none: Floats) -> None:
-    line, state = model.line, model.state
+@_inlined
+def _fill(model: Model, panel: Floats, at: int, profile: np.bool_) -> None:
+    line, state, none = model.line, model.state, model.line[:0]
     _aim(model, panel[_LEFT] + panel[_WIDTH] * at / 4, _ROUNDING)
     best, panel[_VOLUMES + at] = _given_radius(line, state[_REACH])
     panel[_LOGS + at] = best if profile else _along_ray(line, state, model.betas, none)
@@ -294,7 +301,7 @@ def _around(model: Model, panels: Floats, profile: np.bool_) -> tuple[float, flo
 
     With `profile`, the integrand is the best likelihood at the radius `state[_REACH]`.
     """
-    state, gaps, none = model.state, np.empty(len(panels)), np.empty((0, 2))
+    state, gaps = model.state, model.gaps
     # Centred on zero, beta and its negative are alike, so half a turn is enough.
     turns = 1 if model.beta[0] == 0 and model.beta[1] == 0 else 2
     start = math.atan2(model.beta[1], model.beta[0]) if turns == 2 else -math.pi / 2
@@ -305,7 +312,7 @@ def _around(model: Model, panels: Floats, profile: np.bool_) -> tuple[float, flo
     for p in range(count):
         panels[p, _LEFT], panels[p, _WIDTH] = start + p * width, width
         for at in range(4):
-            _fill(model, panels[p], at, profile, none)
+            _fill(model, panels[p], at, profile)
     for p in range(count):
         for column in (_LOGS, _VOLUMES):
             panels[p, column + 4] = panels[(p + 1) % count, column]
@@ -333,16 +340,16 @@ def _around(model: Model, panels: Floats, profile: np.bool_) -> tuple[float, flo
                         right[column + 2 * at] = panel[column + 2 + at]
                     panel[column + 4], panel[column + 2] = panel[column + 2], panel[column + 1]
                 for at in range(4):
-                    _fill(model, panel if at < 2 else right, 1 + 2 * (at % 2), profile, none)
+                    _fill(model, panel if at < 2 else right, 1 + 2 * (at % 2), profile)
         if count == before:
             return total - math.log(turns * math.pi), angle, count
         halvings += 1
 
 
-@_kernel
+@_inlined
 def _evidence(model: Model, panels: Floats) -> tuple[float, float, int]:
     """The log evidence, its estimated error, and the number of panels."""
-    line, state, none = model.line, model.state, np.empty((0, 2))
+    line, state, none = model.line, model.state, panels[:0]
     if model.betas == 2:
         total, angle, count = _around(model, panels, np.bool_(False))
     else:
