@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,8 @@ from contextlib import contextmanager
 @contextmanager
 def importing() -> Iterator[None]:
     """What is made inside this lasts as long as the process, so is never searched for garbage."""
+    # Our matrices are small and our own threads fill the cores, so OpenBLAS's would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
         yield
