@@ -207,7 +207,8 @@ def batch(
     **_: Any,
 ) -> None:
     """Compare the candidates on each symbol and day of many files. Run it again to go on."""
-    from .batch.command import batch_files
+    with importing():
+        from .batch.command import batch_files
 
     batch_files(files, out, workers, scheduler, context.params)
 

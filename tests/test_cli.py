@@ -198,11 +198,11 @@ def test_bad_input_gets_a_message_before_any_work(tickbayes, day, monkeypatch, c
 
 
 def test_an_interrupted_write_is_quiet_and_keeps_the_old_file(tickbayes, day, monkeypatch):
-    def interrupt(frame, file, **options):
-        file.write(b"half")
+    def interrupt(frame):
+        yield b"half"
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt)
+    monkeypatch.setattr(tables, "csv_blocks", interrupt)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     done = tickbayes("simulate --out day.csv")
     assert (done.status, done.err.strip()) == (130, "")

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from tickbayes.dashboard import exports, plot
+from tickbayes.dashboard import csv_text, exports, plot
 from tickbayes.dashboard.findings import Findings
 from tickbayes.dashboard.tables import write_table
 from tickbayes.data import SCENARIOS, Settings, read_trades
@@ -118,3 +118,22 @@ def test_a_news_label_keeps_off_the_curves_and_a_long_one_keeps_its_start(findin
 
     assert abs(label("CPI").get_position()[1] - 0.5) > 0.4  # Both curves are at 0.5 until news.
     assert label("W" * 99).get_text() == "W" * 44 + "…"
+
+
+def test_csv_reads_back_exactly_across_blocks(monkeypatch):
+    monkeypatch.setattr(csv_text, "_CELLS", 8)
+    clock = pd.date_range("2013-11-03 05:00", periods=5, freq="1800500ms", tz="UTC")
+    frame = pd.DataFrame(
+        {
+            "time": clock.tz_convert("America/New_York"),
+            "whole": [1.0, -0.0, 9_999_999_999.0, 1e10, None],
+            "fine": [1 / 3, 5e-324, -1e-7, float("inf"), 1.7e308],
+            "count": range(5),
+            "a, b": ['say "x"', "two\nlines", None, "é", "é"],
+        }
+    )
+    write_table(frame, file := BytesIO(), PurePath("t.csv"))
+    assert file.getvalue().splitlines()[1].startswith(b"2013-11-03 01:00:00.000-04:00,1.0,")
+    back = pd.read_csv(BytesIO(file.getvalue()), engine="python")
+    assert (pd.to_datetime(back.pop("time"), utc=True) == clock).all()
+    pd.testing.assert_frame_equal(back, frame.drop(columns="time"), check_exact=True)

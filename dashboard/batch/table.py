@@ -25,7 +25,7 @@ from ...data.table import Column
 from ...data.unpack import read_table_file
 from ...filtering import InputError
 from ...filtering.priors import Floats
-from ..tables import as_typed
+from ..csv_text import as_typed
 
 VERSION, MARK = 1, "batch_version"
 OK, APPROXIMATE, FAILED, UNFINISHED = STATUSES = "ok", "approximate", "failed", "unfinished"
