@@ -1,5 +1,6 @@
 """What every page has: the header, the theme, a sidebar and a wire."""
 
+import warnings
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
@@ -18,6 +19,9 @@ _THEME = {
     "light": {"palette": {"primary": {"main": "#1f5f99"}}},
     "dark": {"palette": {"primary": {"main": "#3f87c5", "contrastText": "#fff"}}},
 }
+# BokehJS takes the models that it was just sent for its own new ones. So a click on a button in a
+# section that has just been built sends the whole button back, which does no harm.
+warnings.filterwarnings("ignore", "reference already known")
 
 
 def blank_page(wire: Wire, sidebar: Any, main: Sequence[Any], path: str = "") -> pmui.Page:

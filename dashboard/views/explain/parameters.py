@@ -1,5 +1,7 @@
 """Each parameter's prior and posterior, its interval through time, and the averaged volatility."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -21,7 +23,8 @@ _POINTS, _BUCKETS = 250, 200
 _NARROW = 0.1  # Posteriors that take less of the prior's range are zoomed in on.
 
 
-def sheet(moment: Moment, intervals: Outcome, volatility: Outcome) -> list[Block]:
+def sheet(moment: Moment, study: Outcome) -> list[Block]:
+    intervals, volatility = (study._replace(value=part) for part in study.value or (None, None))
     known = explain.posteriors(moment.run.result, moment.trade)
     learned = [name for name in in_order(known.prior) if _spread(known, name)]
     if not learned:
@@ -148,8 +151,10 @@ def _value_and_volatility(moment: Moment, volatility: Outcome) -> list[Block]:
     return [*blocks, chart("Volatility", trade_axis(moment), axis("σ, a year", reach=[0]), series)]
 
 
-def _intervals(run: Run, stopped: Stopped) -> pd.DataFrame:
-    return explain.intervals(run.result, stopped)
+def _histories(run: Run, stopped: Stopped) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None]]:
+    """In turn: side by side, they would fight over the interpreter's lock."""
+    yield (intervals := explain.intervals(run.result, stopped)), None
+    yield intervals, _volatility(run, stopped)
 
 
 def _volatility(run: Run, stopped: Stopped) -> pd.DataFrame:
@@ -171,6 +176,4 @@ def _volatility(run: Run, stopped: Stopped) -> pd.DataFrame:
     return pd.DataFrame(columns, edges[1:])
 
 
-POSTERIORS = Topic(
-    sheet, lambda moment: [moment.run.study(_intervals), moment.run.study(_volatility)], "posterior"
-)
+POSTERIORS = Topic(sheet, lambda moment: [moment.run.study(_histories)], "posterior")
