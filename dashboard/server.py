@@ -30,6 +30,7 @@ from ..filtering.packs import needs_compiling
 from .app import build_page
 from .jobs import JobStore
 from .origin import FIRST_SCENARIO, scenario_tape
+from .views.days import build_days_page
 from .views.drift import build_drift_page
 from .views.frames import FrameLoop
 
@@ -74,6 +75,7 @@ def serve(
 
     pages: Any = {
         "/": lambda: join(build_page(store, loop, data)),
+        "/days": lambda: join(build_days_page(store, loop, data)),
         "/drift": lambda: join(build_drift_page(loop, data)),
     }
     applications: Any = build_applications(pages, title="tickbayes")

@@ -128,10 +128,13 @@ def new_tab(browser, url):
     own = (url, "data:", "blob:")
     context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
 
-    def open_tab():
+    def open_tab(path=""):
         page = context.new_page()
-        page.goto(url)
-        expect(page.locator(".scrubber span")).to_contain_text(re.compile(r"^\w+ (?!1 )"))
+        page.goto(url + path)
+        if path:  # What comes before the first frame is lost.
+            expect(page.locator(".readout .title")).not_to_be_empty()
+        else:
+            expect(page.locator(".scrubber span")).to_contain_text(re.compile(r"^\w+ (?!1 )"))
         return Tab(page)
 
     yield open_tab

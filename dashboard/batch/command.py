@@ -16,7 +16,7 @@ from ..files import check_outputs
 from ..run_options import Options, answering, calendar_of, with_options
 from .pooled import pool_by_news, usual_pair
 from .runner import Watcher, run_batch
-from .table import FAILED, has_figures, tally
+from .table import FAILED, day_name, has_figures, tally
 
 _FAILURES, _KINDS = 10, 12  # The most that are printed.
 
@@ -87,9 +87,6 @@ def _pooled(table: pd.DataFrame) -> list[str]:
 
 
 def _failures(failed: pd.DataFrame, out: Path) -> str:
-    lines = [
-        f"  {' '.join(filter(None, [row['file'], row['symbol'], row['date']]))}: {row['reason']}"
-        for row in failed[:_FAILURES].to_dict("records")
-    ]
+    lines = [f"  {day_name(r)}: {r['reason']}" for r in failed[:_FAILURES].to_dict("records")]
     more = [f"  And {len(failed) - _FAILURES:,} more."] * (len(failed) > _FAILURES)
     return "\n".join([f"{counted(len(failed), 'row')} of {out} failed:", *lines, *more])

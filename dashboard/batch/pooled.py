@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...filtering import InputError
 from ...filtering.verdict import DECISIVE
-from .table import APPROXIMATE, EVIDENCE, candidates_of, has_figures, kinds_in, settings_in
+from .table import APPROXIMATE, EVIDENCE, candidates_of, described_candidates, has_figures, kinds_in
 
 ALL, NO_NEWS, UNKNOWN = "All days", "No news", "News not known"
 
@@ -23,13 +23,8 @@ def log_factors(table: pd.DataFrame, favoured: str, against: str) -> "pd.Series[
 def usual_pair(table: pd.DataFrame) -> tuple[str, str]:
     """The first candidate that tests news (or, with no news, does not), and the first of all."""
     first, *others = candidates_of(table)
-    try:  # A day's settings lack the kinds of news that it did not have.
-        text = max(table["settings"], key=lambda text: (text.count("news"), len(text)))
-        tests_news = {each.name: each.tests_news for each in settings_in(text).candidates}
-    except InputError:
-        tests_news = {}
-    has_news = bool(table["news"].ne("").any())
-    fitting = [name for name in others if tests_news.get(name) == has_news]
+    known, has_news = described_candidates(table), bool(table["news"].ne("").any())
+    fitting = [name for name in others if name in known and known[name].tests_news == has_news]
     return next(iter([*fitting, *others]), first), first
 
 
@@ -54,8 +49,9 @@ def pool_by_news(table: pd.DataFrame, favoured: str, against: str) -> pd.DataFra
         {
             "days": is_done,
             "log_bayes_factor": factor,
-            # An approximate day may have no bound, and then the sum has none.
-            "error": table["error"].fillna(np.inf).where(is_done, 0),
+            # An approximate day may have no bound. Candidates that a day cannot tell apart share
+            # their arithmetic, so their ln B is exactly 0.
+            "error": table["error"].fillna(np.inf).where(is_done & (factor != 0), 0),
             "decisive_for": factor > log(DECISIVE),
             "decisive_against": factor < -log(DECISIVE),
             "with_other_news": is_done & (table["news"].map(kinds_in).map(len) > 1),

@@ -231,7 +231,7 @@ class _Batch:
 
     def _write(self) -> pd.DataFrame:
         began = monotonic()
-        rows = (_row(file, day) for file in self._files for day in file.days)
+        rows = [_row(file, day) for file in self._files for day in file.days]
         table = batch_table(rows, [each.name for each in self._recipe.settings.candidates])
         if not table.empty:
             with writing(self._out) as file:

@@ -5,6 +5,7 @@ Each row holds its own settings, and so stays whole however a spreadsheet sorts 
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from ...data.settings import VERSION as SETTINGS_VERSION
 from ...data.settings import check_version
 from ...data.table import Column
 from ...data.unpack import read_table_file
-from ...filtering import InputError
+from ...filtering import Candidate, InputError
 from ...filtering.priors import Floats
 from ..csv_text import as_typed
 
@@ -34,12 +35,13 @@ _FIRST = ("file", "symbol", "date", "status", "trades", "news", "error")
 _LAST = ("reason", "notes", "checksum", "quotes", "quotes_checksum", "settings", MARK)
 _NEEDED = ("file", "symbol", "date", "status", "news")
 _AND = " + "
+_MOST_READ = 50
 
 
-def batch_table(rows: Iterable[Mapping[str, Any]], names: Sequence[str]) -> pd.DataFrame:
+def batch_table(rows: list[dict[str, Any]] | pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """`names` are the candidates'. What a row lacks is blank."""
     figures = [prefix + name for prefix in (EVIDENCE, PROBABILITY) for name in names]
-    table = pd.DataFrame(list(rows), columns=[*_FIRST, *figures, *_LAST])
+    table = pd.DataFrame(rows).reindex(columns=[*_FIRST, *figures, *_LAST])
     table = table.assign(**{MARK: VERSION})
     texts = [column for column in table.columns if _is_text(column)]
     table[texts] = table[texts].astype(object).fillna("").astype(str)
@@ -48,6 +50,17 @@ def batch_table(rows: Iterable[Mapping[str, Any]], names: Sequence[str]) -> pd.D
 
 def candidates_of(table: pd.DataFrame) -> list[str]:
     return [name.removeprefix(EVIDENCE) for name in table.columns if name.startswith(EVIDENCE)]
+
+
+def described_candidates(table: pd.DataFrame) -> dict[str, Candidate]:
+    """By name, as far as the settings say. A day's lack the kinds of news that it did not have."""
+    found: dict[str, Candidate] = {}
+    for text in table[table["settings"] != ""].drop_duplicates("news")["settings"][:_MOST_READ]:
+        with suppress(InputError):
+            for each in settings_in(text).candidates:
+                factors = (*each.factors, *found.get(each.name, each).factors)
+                found[each.name] = each.replace(factors=factors)
+    return found
 
 
 def has_figures(table: pd.DataFrame) -> "pd.Series[bool]":
@@ -59,6 +72,12 @@ def tally(table: pd.DataFrame) -> str:
     counts = table["status"].value_counts()
     each = ", ".join(f"{counts[status]:,} {status}" for status in STATUSES if status in counts)
     return f"{counted(len(table), 'day')}: {each}"
+
+
+def day_name(row: Mapping[Any, Any]) -> str:
+    """Its file, with the symbol and date unless the file's name has them."""
+    more = ", ".join(row[key] for key in ("symbol", "date") if row[key] not in row["file"])
+    return f"{row['file']} ({more})" if more else row["file"]
 
 
 def kinds_text(periods: Iterable[NewsPeriod]) -> str:
@@ -177,7 +196,9 @@ def _table(columns: dict[str, Column], separator: str, day_first: bool | None) -
     cells |= {"status": status, "date": _dates(columns["date"], day_first)}
     if "trades" in cells:
         cells["trades"] = cells["trades"].round().clip(0, 1e12)
-    return batch_table(pd.DataFrame(cells).to_dict("records"), names)  # pyright: ignore[reportArgumentType]
+    table = batch_table(pd.DataFrame(cells), names)
+    known = [name for name in described_candidates(table) if name in names]  # Columns may be moved.
+    return batch_table(table, list(dict.fromkeys([*known, *names])))
 
 
 def _words(column: Column) -> np.ndarray:

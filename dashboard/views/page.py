@@ -14,7 +14,7 @@ from .parts import column, markup_pane
 from .wire import Wire
 
 _ROOMY = 900  # Pixels. In a narrower window the sidebar would cover the plots.
-_PAGES = {"": "Volatility", "drift": "Drift"}
+_PAGES = {"": "Volatility", "days": "Many days", "drift": "Drift"}
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1f5f99"}}},
     "dark": {"palette": {"primary": {"main": "#3f87c5", "contrastText": "#fff"}}},
