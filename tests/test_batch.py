@@ -18,6 +18,7 @@ import pytest
 from made_up_days import DAYS, csv, prints, quotes_below
 from page_driver import SERVE
 from test_cli import tickbayes  # noqa: F401
+from test_docs import blocks
 from test_read import zipped
 
 from tickbayes.dashboard.batch import day, read_batch, run_batch, runner
@@ -106,7 +107,8 @@ def here(monkeypatch):
 
 
 def last_row_of_run(tickbayes, words):
-    assert (done := tickbayes(f"run {words} --out one.csv")).status == 0
+    done = tickbayes(f"run {words} --out one.csv")
+    assert done.status == 0
     status = "approximate" if "are approximate" in done.out else "ok"
     return pd.read_csv("one.csv").assign(status=status).iloc[-1]
 
@@ -285,6 +287,14 @@ def test_refusals_change_nothing(tickbayes, table, here, words, message):
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
     assert message in tickbayes(words).status
     assert all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_the_manuals_example_runs(table, here, capsys):
+    Path("in/quick.toml").rename("paper.toml")
+    Path("in/calendar.csv").rename("releases.csv")
+    Path("in/sub").rename("trades")
+    exec(blocks("batch.md", "python")[0], {})
+    assert "Payrolls" in capsys.readouterr().out
 
 
 def test_two_batches_cannot_share_an_output(table):

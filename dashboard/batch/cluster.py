@@ -20,19 +20,18 @@ from .pool import on_one_core
 
 _CONNECT_SECONDS, _PATIENCE_SECONDS, _LOOK_SECONDS = 10, 600, 2
 _KEPT_FILES = 4  # Besides those that a running task needs.
+_CLIENTS_LOG = logging.getLogger("distributed.client")
 _threads: dict[int, int] = {}  # On a worker: the number of each thread that has had a task.
 
 
 class Cluster:
     def __init__(self, address: str, say: Callable[[str], None]) -> None:
         self._address, self._say = address, say
-        self._log = logging.getLogger("distributed")
-        self._level = self._log.level
-        self._log.setLevel(logging.CRITICAL)  # It logs tracebacks of what is explained here.
+        _CLIENTS_LOG.addFilter(self._is_worth_logging)
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
-            self._log.setLevel(self._level)
+            _CLIENTS_LOG.removeFilter(self._is_worth_logging)
             raise InputError(
                 f"cannot reach a Dask scheduler at {address} ({error}); give the address that it "
                 "prints, such as tcp://127.0.0.1:8786"
@@ -40,27 +39,25 @@ class Cluster:
         self._files: LRUCache[str, Any] = LRUCache(_KEPT_FILES)
         self._running: set[Any] = set()  # Dask cancels a task that nobody holds.
         self._cores: dict[str, int] = {}  # By worker: its first core among its machine's.
-        self._threads, self._looked_at, self._idle_since = 0, -float("inf"), None
+        self._thread_count, self._looked_at, self._idle_since = 0, -float("inf"), None
 
     @property
     def room(self) -> int:
         """Workers may come and go. Each has one task waiting, to hide the time in transit."""
         if monotonic() - self._looked_at > _LOOK_SECONDS:
             self._look()
-        return 2 * self._threads
+        return 2 * self._thread_count
 
     def share(self, path: Path, checksum: str) -> Any:
         """As a task's result, which the scheduler can make again if its worker dies."""
         if checksum not in self._files:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Sending large graph")
-                self._files[checksum] = self._client.submit(bytes, read_input(path), pure=False)
+            self._files[checksum] = self._send(bytes, read_input(path))
         return self._files[checksum]
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
         outcome: Future[Any] = Future()
 
-        def finish(remote: Any) -> None:
+        def finish() -> None:
             try:
                 outcome.set_result(remote.result())
             except KilledWorker:
@@ -69,17 +66,27 @@ class Cluster:
                 outcome.set_exception(self._lost(error))
             self._running.discard(remote)
 
-        try:
-            remote = self._client.submit(_on_worker, self._cores, task, *arguments, pure=False)
-        except Exception as error:  # Dask has no type for a client that has closed.
-            raise self._lost(error) from None
+        remote = self._send(_on_worker, self._cores, task, *arguments)
         self._running.add(remote)
-        remote.add_done_callback(finish)
+        # Not in Dask's own thread, which the exit would wait for if the client closed meanwhile.
+        remote.add_done_callback(lambda _: threading.Thread(target=finish, daemon=True).start())
         return outcome
 
     def close(self) -> None:
         self._client.close(timeout=_CONNECT_SECONDS)
-        self._log.setLevel(self._level)
+        _CLIENTS_LOG.removeFilter(self._is_worth_logging)
+
+    def _is_worth_logging(self, record: logging.LogRecord) -> bool:
+        """Dask logs a traceback of a lost connection, which `_lost` explains."""
+        return not record.exc_info
+
+    def _send(self, task: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                return self._client.submit(task, *arguments, pure=False)
+        except Exception as error:  # Dask has no type for a client that has closed.
+            raise self._lost(error) from None
 
     def _look(self) -> None:
         try:
@@ -98,7 +105,7 @@ class Cluster:
             machine = worker.rpartition(":")[0]
             self._cores[worker] = taken[machine]
             taken[machine] += count
-        self._threads, self._looked_at = taken.total(), monotonic()
+        self._thread_count, self._looked_at = taken.total(), monotonic()
         if threads:
             self._idle_since = None
         elif self._idle_since is None:
@@ -108,9 +115,10 @@ class Cluster:
             raise InputError(f"{self._address} has had no workers for {_PATIENCE_SECONDS} seconds")
 
     def _lost(self, error: BaseException) -> InputError:
+        cause = getattr(error, "reason", None) or f"{type(error).__name__}: {error!s:.200}"
         return InputError(
-            f"the Dask cluster at {self._address} failed ({type(error).__name__}: {error!s:.200}); "
-            "the finished days are kept"
+            f"the Dask cluster at {self._address} failed ({cause}); the same command goes on from "
+            "the finished days"
         )
 
 

@@ -1,5 +1,7 @@
 """The `batch` command: run the days, and print what they come to."""
 
+import os
+import shlex
 import sys
 from pathlib import Path
 from textwrap import indent
@@ -24,7 +26,7 @@ _FAILURES, _KINDS = 10, 12  # The most that are printed.
 class _Terminal(Watcher):
     def __init__(self) -> None:
         # With disable=None, the bar shows on a terminal only.
-        self.bar = tqdm(unit=" days", leave=False, disable=None, smoothing=0)
+        self.bar = tqdm(unit="day", leave=False, disable=None, smoothing=0)
         self._is_first = True
 
     def say(self, line: str) -> None:
@@ -68,9 +70,18 @@ def batch_files(
     if calendar and has_figures(table).any() and not table["news"].any():
         print(f"No event of {calendar.title} falls on these days.")
     print(*_pooled(table), f"\nWrote {out}", sep="\n")
-    print("To see it as a calendar, open Many days in: tickbayes serve --data FOLDER", flush=True)
+    folder = shlex.quote(_folder_of([*files, out.parent]))
+    print(f"See it as a calendar under Many days: tickbayes serve --data {folder}", flush=True)
     if len(failed := table[table["status"] == FAILED]):
         raise InputError(_failures(failed, out))
+
+
+def _folder_of(paths: list[Path]) -> str:
+    """The one that holds them all, if it is here. A wider one is for the user to offer."""
+    whole = [Path(os.path.abspath(path)) for path in paths]
+    if not all(path.is_relative_to(Path.cwd()) for path in whole):
+        return "FOLDER"
+    return os.path.relpath(os.path.commonpath(whole))
 
 
 def _pooled(table: pd.DataFrame) -> list[str]:

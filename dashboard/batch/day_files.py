@@ -26,7 +26,7 @@ class DayFiles:
     def __init__(self, folder: Folder | None) -> None:
         self._folder = folder
         self._brought: LRUCache[str, bytes] = LRUCache(2)  # A day's trades and quotes.
-        self._last: LRUCache[tuple[str, ...], tuple[Files, bool]] = LRUCache(1)
+        self._last: dict[tuple[str, ...], tuple[Files, bool]] = {}
 
     def bring(self, content: bytes, row: Mapping[str, Any]) -> None:
         if (found := checksum(content)) not in (row["checksum"], row["quotes_checksum"]):
@@ -45,7 +45,8 @@ class DayFiles:
             found = [self._find(*pair) for pair in (key[:2], key[2:])[: 1 + bool(row["quotes"])]]
             trades, *quotes = (file for file, _ in found)
             files = Files(trades, quotes[0] if quotes else None)
-            known = self._last[key] = files, all(is_in_folder for _, is_in_folder in found)
+            known = files, all(is_in_folder for _, is_in_folder in found)
+            self._last = {key: known}
         return load(known[0], settings), known[1]
 
     def _find(self, path: str, expected: str) -> tuple[TradeFile, bool]:

@@ -29,7 +29,7 @@ from .recipe import Recipe
 from .table import FAILED, UNFINISHED, batch_table, foreign_columns
 
 _DEFAULTS = Settings()
-_WRITING_SHARE = 0.02  # Of the time, at most, goes on keeping the output up to date.
+_WRITING_SHARE = 0.05  # Of the time, at most, goes on keeping the output up to date.
 _WAIT_SECONDS = 1.0
 _NAMED = 5
 _DIED = InputError("its worker died, also when it ran alone; it may need more memory")

@@ -191,7 +191,7 @@ def _table(columns: dict[str, Column], separator: str, day_first: bool | None) -
             cells[key] = [as_typed(text.strip()) for text in column.cells.to_pylist()]
         else:
             cells[key] = _numbers(column, mark)
-            if key.startswith(EVIDENCE):
+            if key.startswith((EVIDENCE, PROBABILITY)):
                 column.require(~(is_done & np.isnan(cells[key])), "is not a number")
     cells |= {"status": status, "date": _dates(columns["date"], day_first)}
     if "trades" in cells:
@@ -216,6 +216,8 @@ def _numbers(column: Column, mark: str) -> Floats:
     """A spreadsheet may show a negative number in brackets, and a probability as a percentage."""
     text = pd.Series(column.cells.to_pylist(), dtype=str).str.strip()
     plain = text.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True).str.rstrip("% ")
+    # Cells that it took for text keep their point. These cannot be thousands.
+    plain = plain.str.replace(r"(^0)\.|\.(\d{4}|\d+[eE])", rf"\1{mark}\2", regex=True)
     cells = pa.chunked_array([plain.tolist()], pa.string())
     numbers = read_numbers(Column(column.name, cells, column.lines, column.unit), mark)
     return np.where(text.str.endswith("%"), numbers / 100, numbers)
