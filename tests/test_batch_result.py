@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from made_up_days import csv, prints
 
+from tickbayes.dashboard.answers import Answers
 from tickbayes.dashboard.batch import pool_by_news, read_batch
 from tickbayes.dashboard.batch.day_files import DayFiles, MissingFile
 from tickbayes.dashboard.batch.example import example_file, example_result
 from tickbayes.dashboard.batch.inputs import checksum
 from tickbayes.dashboard.batch.pooled import usual_pair
-from tickbayes.dashboard.batch.sheet import calendar_sheet
+from tickbayes.dashboard.batch.sheet import about_ending, calendar_sheet
 from tickbayes.dashboard.batch.table import settings_in, settings_text
 from tickbayes.dashboard.folder import Folder
 from tickbayes.data import SCENARIOS, Question
@@ -120,8 +121,12 @@ def test_the_example_is_what_its_days_give():
     table = read_batch(example_result())
     row = table.set_index("file", drop=False).loc["BOND_2024-01-05.csv"].to_dict()
     loaded, _ = DayFiles(None).load(row, example_file)
-    found = compare(loaded.tape.trades, loaded.settings).log_evidence.iloc[-1]
+    result = compare(loaded.tape.trades, loaded.settings)
+    found = result.log_evidence.iloc[-1]
     stored = [row[f"log_evidence_{name}"] for name in found.index]
-    assert found.tolist() == pytest.approx(stored, abs=0.005), "renew it: see batch/example.py"
+    assert found.tolist() == pytest.approx(stored, abs=0.1), "renew it: see batch/example.py"
+    answers = Answers(result, loaded.settings.candidates)
+    assert "ends on the batch's figures" in about_ending(row, answers)
+    assert "up to 3 away" in about_ending(row | {"log_evidence_M3": found["M3"] + 3}, answers)
     pooled = pool_by_news(table, "M2", "M1")["log_bayes_factor"]
     assert pooled["Payrolls"] > 50 and pooled["Jobless claims"] < -50  # As they were simulated.

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from ...data import Question, Source, TradeFile, make_tape, read_rows
 from ...data.split import pieces_of
 from ...filtering import InputError, Result, compare
@@ -50,7 +52,8 @@ def run_day(recipe: Recipe, source: Row, *files: Sent) -> Row:
         tape = make_tape(rows, settings, files[0].name)
         row |= {"trades": len(tape.trades), "news": kinds_text(tape.periods)}
         row["settings"] = settings_text(settings)
-        row |= _figures(compare(tape.trades, settings), left_out)
+        with threadpool_limits(1, "blas"):  # As the commands have it, and a cluster may not.
+            row |= _figures(compare(tape.trades, settings), left_out)
     return row
 
 

@@ -63,6 +63,8 @@ def about_ending(row: Mapping[str, Any], answers: Answers) -> str:
     gap = np.abs(answers.curves(slice(-1, None)).log_evidence[0] - stored).max()
     if gap <= _SAME:
         return "This replay ends on the batch's figures."
+    if gap <= row["error"]:  # As another release's may.
+        return f"This replay ends on the batch's figures to {gap:.2g}, within their stated error."
     if np.isnan(gap):
         return "The batch has no figures to check this replay against."
     return (

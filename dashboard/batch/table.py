@@ -151,7 +151,7 @@ def _find_header(content: bytes) -> tuple[Sheet, int]:
             for at, row in enumerate(sheet.top):
                 if len(keys := set(map(_key, row))) > 1 and (MARK in keys or keys >= {*_NEEDED}):
                     return sheet, at
-        refusals.insert(0, InputError("this is not a result of `tickbayes batch`"))
+        refusals.insert(0, InputError("this is not a result of tickbayes batch"))
     raise refusals[0]
 
 
