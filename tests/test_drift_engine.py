@@ -8,7 +8,7 @@ from drift_brute import HARD_CASES, by_levels, hard_case, on_grid, regression
 from scipy.optimize import minimize
 
 from tickbayes.filtering import InputError
-from tickbayes.filtering.drift import DriftSettings, Observations, compare_drifts
+from tickbayes.filtering.drift import DriftSettings, Observations, compare_drifts, fit
 from tickbayes.filtering.drift.joint import best_combinations
 from tickbayes.filtering.drift.priors import maximum_likelihood
 from tickbayes.filtering.drift.settings import FORMS
@@ -129,6 +129,15 @@ def test_ten_covariates_are_all_compared_and_their_curves_thinned():
     assert len(rows) < 50 and (rows[0], rows[-1]) == (0, 199)
     alone = compare(*walks(4, covariates=10), sets=[["z9", "z2"]]).table().iloc[0]
     assert result.table().set_index("covariates")["log_evidence"]["z2+z9"] == alone["log_evidence"]
+
+
+def test_the_number_of_cores_changes_nothing(monkeypatch):
+    found = []
+    for cores in (1, 3):
+        monkeypatch.setattr(fit, "available_cores", lambda cores=cores: cores)
+        found.append(compare(*walks(0, covariates=8)))
+    assert (found[0].log_evidence == found[1].log_evidence).all()
+    assert (found[0].error == found[1].error).all()
 
 
 def test_a_covariate_that_is_a_sum_of_others_is_handled():

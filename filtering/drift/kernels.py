@@ -24,7 +24,11 @@ from numpy.typing import NDArray
 
 from ..priors import Floats
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "no_cfunc_wrapper": True,
+}
 _entry = njit(cache=True, nogil=True, **_OPTIONS)
 # What only other kernels call compiles sooner without a door for Python.
 _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
@@ -173,16 +177,18 @@ def _tridiagonalise(matrix: Floats, line: Floats) -> None:
 @_kernel
 def _given_radius(line: Floats, r: float) -> tuple[float, float]:
     """The most that log likelihood plus xi's log prior can be, and log det(I + r²A) / 2."""
-    square, inverse, solved, fit, product, volume = r * r, 0.0, 0.0, 0.0, 1.0, 0.0
+    square, inverse, solved, fit, volume = r * r, 0.0, 0.0, 0.0, 0.0
+    # Pivots are ratios of leading determinants, whose recursion does not wait for a division.
+    before, product = 0.0, 1.0
     for i in range(line.shape[1]):
-        ratio = square * line[_BESIDE, i] * inverse
-        pivot = 1 + square * max(line[_LEAST, i], line[_DIAGONAL, i] - ratio * line[_BESIDE, i])
-        solved = r * line[_SCORE, i] + line[_MEAN, i] - ratio * solved
-        inverse = 1 / pivot
+        beside = line[_BESIDE, i]
+        reduced = line[_DIAGONAL, i] * product - square * beside * beside * before
+        before, product = product, product + square * max(line[_LEAST, i] * product, reduced)
+        solved = r * line[_SCORE, i] + line[_MEAN, i] - square * beside * inverse * solved
+        inverse = before / product
         fit += solved * solved * inverse - line[_MEAN, i] ** 2
-        product *= pivot
-        if product > 1e150:
-            volume, product = volume + math.log(product), 1.0
+        if product > 1e100:
+            volume, before, product = volume + math.log(product), inverse, 1.0
     return 0.5 * fit, 0.5 * (volume + math.log(product))
 
 
