@@ -197,7 +197,7 @@ def batch(
     context: typer.Context,
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE_OR_DIR...", help="Trade files, or folders of them."),
+        typer.Argument(metavar="FILE_OR_DIR", help="Trade files, or folders of them."),
     ],
     out: Annotated[Path, _option("Write a row for each day: .csv, .csv.gz or .parquet.", "FILE")],
     workers: Annotated[

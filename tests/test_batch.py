@@ -52,7 +52,7 @@ def fill(folder):
     (folder / "bad_20240307.csv").write_text("time,price\n09:00,5\n09:01,five5\n")
     (folder / "quick.toml").write_text(QUICK)
     (folder / "calendar.csv").write_text(CALENDAR)
-    for stray in ("README.txt", ".DS_Store", "~$book.xlsx", "plot.png"):
+    for stray in ("README.txt", "LICENSE_vendor.txt", ".DS_Store", "~$book.xlsx", "plot.png"):
         (folder / stray).write_text("Not trades.")
 
 

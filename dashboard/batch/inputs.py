@@ -16,7 +16,7 @@ from ..files import is_stream
 from ..folder import TABLE_SUFFIXES
 
 _NOT_TRADES = re.compile(
-    r"(readme|licen[cs]e|notice|changelog)\b|~\$|.*\.(md|toml|progress(-journal)?)$", re.IGNORECASE
+    r"(?i)(readme|licen[cs]e|notice|changelog)(?![a-z])|~\$|.*\.(md|toml|progress-journal)$"
 )
 _GLIMPSE = 1 << 14
 
@@ -32,11 +32,12 @@ def find_inputs(paths: Sequence[Path], others: Iterable[Path]) -> tuple[list[Inp
         raise InputError(f"there is no file or folder {paths[0] if paths else 'to read'}")
     seen, found, strays = set(map(os.path.realpath, others)), [], []
     for path, is_named in _walk(paths, seen, True):
+        if path.suffix == ".progress":  # Another batch's, and not worth a mention.
+            continue
         is_table = is_named or (path.name.lower().endswith(TABLE_SUFFIXES) and not is_stream(path))
         # A shell's * names strays too. What `run` wrote would count its day twice.
         is_stray = _NOT_TRADES.match(path.name) or not is_table or b"log_evidence_" in glimpse(path)
-        if not path.name.endswith(".progress"):
-            (strays if is_stray else found).append(path)
+        (strays if is_stray else found).append(path)
     if not found:
         raise InputError(
             f"there are no trade files in {', '.join(map(str, paths)):.200}; in a folder, their "

@@ -51,7 +51,7 @@ def pool_by_news(table: pd.DataFrame, favoured: str, against: str) -> pd.DataFra
             "log_bayes_factor": factor,
             # An approximate day may have no bound. Candidates that a day cannot tell apart share
             # their arithmetic, so their ln B is exactly 0.
-            "error": table["error"].fillna(np.inf).where(is_done & (factor != 0), 0),
+            "error": table["error"].fillna(np.inf).mask(factor == 0, 0).where(is_done),
             "decisive_for": factor > log(DECISIVE),
             "decisive_against": factor < -log(DECISIVE),
             "with_other_news": is_done & (table["news"].map(kinds_in).map(len) > 1),
