@@ -38,7 +38,7 @@ def timed(files, out, workers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--days", type=int, default=24)
+    parser.add_argument("--days", type=int, default=48)
     parser.add_argument("--trades", type=int, default=2000, help="in each simulated day")
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--files", type=Path, nargs="+", help="in place of simulated days")
