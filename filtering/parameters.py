@@ -154,8 +154,15 @@ class Drawn(Parameters):
         centres = mean + (self.at[:, k] - mean) * np.sqrt(1 - share**2)
         span = Span(max(low, mean - 5 * width / share), min(high, mean + 5 * width / share), _CELLS)
         centres = np.r_[centres, 2 * low - centres, 2 * high - centres]
-        bells = np.exp(-0.5 * ((span.stretch(_MIDDLES)[:, None] - centres) / width) ** 2)
-        return Marginal.of_cells(axis, span, np.log(bells @ np.tile(self._mass, 3) + 1e-300))
+        # The draws are first gathered into the cells, and as many more as a bell reaches across.
+        cell = (span.high - span.low) / _CELLS
+        reach = int(8 * width / cell) + 1
+        ends = span.low - reach * cell, span.high + reach * cell
+        gathered = np.histogram(centres, _CELLS + 2 * reach, ends, weights=np.tile(self._mass, 3))[
+            0
+        ]
+        bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) * cell / width) ** 2)
+        return Marginal.of_cells(axis, span, np.log(np.convolve(gathered, bell, "valid") + 1e-300))
 
 
 class _OnRule(Parameters):
