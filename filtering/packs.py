@@ -14,7 +14,7 @@ from . import kernels
 from .background import SPARES_JUMPS, state_rows
 from .errors import Cancelled, InputError
 from .history import History
-from .kernels import PackLaw, Workspace
+from .kernels import LOG_ROWS, SPARE, WORK_ROWS, PackLaw
 from .noise import log_noise_table
 from .plan import Lattice
 from .priors import Floats
@@ -60,10 +60,9 @@ def pack_lanes(lattice: Lattice, table: Mapping[str, Any]) -> list[PackLaw]:
     rho, which = np.unique(lane["rho"], return_inverse=True)
     noise = log_noise_table(rho, lattice.cluster_step, lattice.cluster_odd, lattice.cluster_even)
     log_near = np.ascontiguousarray(np.moveaxis(noise[:, :, which], 2, 0))
-    near = np.exp(log_near).astype(dtype)
     return [
         PackLaw(*arrays, nodes, lattice.depth, tiny, table["uneven"], is_timed)
-        for arrays in zip(parameters, states.astype(dtype), near, log_near, strict=True)
+        for arrays in zip(parameters, states.astype(dtype), log_near, strict=True)
     ]
 
 
@@ -94,25 +93,25 @@ class Runner:
         states, dtype = len(packs[0].states), packs[0].states.dtype
         out = aligned((rows, stop - start, len(beliefs)), dtype)
         waiting = iter(range(len(beliefs)))
+        nothing = Belief(0, np.empty((states, 0, WIDTH), dtype), np.zeros(WIDTH, dtype))
 
         def work_through_packs() -> None:
             for pack in waiting:
                 if self.stopped():
                     raise Cancelled
-                first, mass, mean = beliefs[pack]
-                size = needed = mass.shape[1]
+                belief = beliefs[pack] if beliefs[pack].mass.size else nothing
+                needed = 2 * belief.mass.shape[1] + 2
                 while True:
-                    work = _workspace(states, needed, dtype)
-                    work.mass[:, :size], work.marginal[0] = mass, mean
-                    left, kept = kernels.filter_pack(
-                        work, first, size, packs[pack], *trades, out, pack
+                    work, logs = _workspace(states, needed, dtype)
+                    first, size = kernels.filter_pack(
+                        work, logs, *belief, packs[pack], *trades, out, pack
                     )
-                    if kept > 0:
-                        after[pack] = Belief(
-                            left, work.mass[:, :kept].copy(), work.marginal[0].copy()
-                        )
+                    if size > 0:
                         break
-                    needed = -kept
+                    needed = -size
+                middle = work.shape[1] // 2
+                mass = work[-states:, middle : middle + size]
+                after[pack] = Belief(first, mass.copy(), work[SPARE, 0].copy())
 
         steps = (stop - start) * len(beliefs) * states
         extra = min(self.threads - 1, len(beliefs) - 1, steps // _WORTH_A_THREAD)
@@ -150,23 +149,19 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _workspace(states: int, nodes: int, dtype: np.dtype[Any]) -> Workspace:
-    """This thread's buffers, grown to hold at least so many nodes."""
-    work = getattr(_local, "work", None)
-    if (
-        work is None
-        or (len(work.mass), work.mass.dtype) != (states, dtype)
-        or len(work.spare) < nodes
-    ):
-        if nodes * states > MAX_NODES:
+def _workspace(states: int, room: int, dtype: np.dtype[Any]) -> tuple[Packs, Floats]:
+    """This thread's rows and logs for the kernel, grown to at least this room."""
+    kind, work = getattr(_local, "work", (None, None))
+    if work is None or kind != (states, dtype) or work[0].shape[1] < room:
+        if room * states > 2 * MAX_NODES:
             raise InputError(
-                f"one step needs {nodes:,} lattice nodes; the limit is {MAX_NODES // states:,}: "
+                f"one step needs {room // 2:,} lattice nodes; the limit is {MAX_NODES // states:,}: "
                 "look for a stray price, or use a larger tick or a lower top for sigma0"
             )
         # Rows that are a whole number of pages apart would fight over the same cache lines.
-        room = max(4096, 2 * nodes) // 64 * 64 + 69
-        rows = aligned((2 * states + 4, room), dtype)
-        logs, log_moved = np.empty((3, room)), np.empty((WIDTH, states, room))
-        work = Workspace._make((rows[:states], rows[states:-4], *rows[-4:], logs, log_moved))
-        _local.work = work
+        room = max(4096, min(2 * room, room + (1 << 18))) // 64 * 64 + 69
+        rows = aligned((WORK_ROWS + 2 * states, room), dtype)
+        rows[kernels.ONES] = 1
+        work = rows, cast(Floats, aligned((LOG_ROWS + states, room), np.float64))
+        _local.work = (states, dtype), work
     return work

@@ -126,7 +126,7 @@ def _moved(runner: Runner, law: PackLaw, belief: Belief, row: int) -> Belief:
     """The value's distribution before a trade's price: the filter's own step, with deaf noise."""
     parameters = law.parameters.copy()
     parameters[RHO] = _DEAF
-    deaf = law._replace(parameters=parameters, near=np.ones_like(law.near))
+    deaf = law._replace(parameters=parameters, log_near=np.zeros_like(law.log_near))
     blind = runner.history.part(row, row + 1)
     blind.ticks[0] = runner.history.ticks[row - 1]
     return Runner(blind, runner.stopped).filter([deaf], [belief], 0, 1)[0][0]
