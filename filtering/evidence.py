@@ -13,8 +13,9 @@ from .packs import Runner
 from .parameters import OnGrid, Parameters, Snapshot
 from .plan import Plan, sum_points
 from .priors import Floats
-from .rule import Posterior, Rule
+from .rule import UNWATCHED, Rule
 from .settings import Factor
+from .stage_two import Watch
 from .surface import Segment, Surface
 from .tensors import SparseGrid
 
@@ -86,26 +87,23 @@ class Evidence(ABC):
             known = self._merged = self._rule, segment.offsets, summed
         return known[2]
 
-    def _posterior(self, segment: Segment, trades: slice) -> Posterior:
-        return self._rule_for(segment).posterior(
-            segment.lanes.layout.on_grid(segment.summed[trades])
+    def _rows(self, segment: Segment, trades: slice, watch: Watch = UNWATCHED) -> Floats:
+        """They end before the first trade that has outgrown the rule."""
+        layout, first = segment.lanes.layout, segment.start + trades.start
+        log_evidence, weights = layout.averages(
+            self._rule_for(segment), segment.summed[trades], watch
         )
-
-    def _rows(self, segment: Segment, trades: slice, posterior: Posterior) -> Floats:
-        """`posterior` starts at the same trade, and may go on longer."""
-        mean, variance = segment.mean[trades], segment.variance[trades]
-        weights = self._rule_for(segment).on_grid(posterior.mass[: len(mean)])
-        rows = np.zeros((len(mean), 4))
-        rows[:, LOG_EVIDENCE] = posterior.log_evidence[: len(mean)]
-        rows[:, MEAN], rows[:, SQUARE] = segment.lanes.layout.average(
-            weights, mean, variance + mean * mean
-        )
-        first = segment.start + trades.start
+        used = np.s_[trades.start : trades.start + len(weights), :, : weights.shape[2]]
+        mean, rows = segment.mean[used], np.zeros((len(weights), 4))
+        rows[:, LOG_EVIDENCE] = log_evidence
+        rows[:, MEAN] = np.vecdot(weights, mean).sum(axis=1)
+        rows[:, SQUARE] = np.vecdot(weights, segment.variance[used] + mean * mean).sum(axis=1)
+        read = self._reader()
         for trade in self._plan.snapshot_trades(first + 1, first + len(mean)):
             total = segment.total(trade - 1 - segment.start)
-            self._snapshots[trade] = Snapshot(self._reader(), segment.lanes.layout, total)
+            self._snapshots[trade] = Snapshot(read, layout, total)
         if first == 0:
-            rows[0, LOG_EVIDENCE] = 0.0  # The priors' total mass, without the rule's error.
+            rows[:1, LOG_EVIDENCE] = 0.0  # The priors' total mass, without the rule's error.
         return rows
 
 
@@ -125,5 +123,4 @@ class GridSum(Evidence):
         return Lanes(self._plan, self._axes, points, whole)
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
-        trades = slice(0, len(segment))
-        return [self._rows(segment, trades, self._posterior(segment, trades))]
+        return [self._rows(segment, slice(0, len(segment)))]

@@ -5,18 +5,18 @@ rule serves trade after trade, until the posterior nears a window's end or grows
 """
 
 from collections.abc import Sequence
-from functools import cache, reduce
-from math import ceil, prod, sqrt
+from functools import cache, cached_property, reduce
+from math import ceil, exp, prod, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import chebyshev
 from .axes import Axis
 from .chebyshev import Span
 from .priors import Floats
-from .rule import Posterior, Rule, normalise
+from .rule import Rule
+from .stage_two import Watch
 
 # How far the log density has fallen at a window's ends: as placed (4.5 sd), at least when fitted,
 # at least where the box cuts it short, and at least while in use (2.8 sd, which loses 0.003).
@@ -53,19 +53,13 @@ class Focus:
         self.axes, self.box, self.windows = axes, box, windows
         self.free = [k for k, axis in enumerate(axes) if not axis.prior.is_point]
         self.points = [window.stretch(legendre(window.count)[0]) for window in windows]
-        self._overhang: NDArray[np.float32] | None = None
+        self._is_outside = np.False_
         self.rule = self._build_rule()
 
-        joint = self.rule.log_joint(values[None])
-        mode = np.unravel_index(joint.argmax(), joint.shape)[1:]
-        self._lines = {
-            k: joint[(0, *mode[:k], slice(None), *mode[k + 1 :])].copy() for k in self.free
-        }
-        posterior = normalise(joint)
-        self._mass = posterior.mass[0]
-        self.marginals = [marginal[0] for marginal in posterior.marginals()]
+        _, joint, self._mass, self.marginals = self.posterior = self.rule.posterior(values)
+        mode = np.unravel_index(joint.argmax(), joint.shape)
+        self._lines = {k: joint[(*mode[:k], slice(None), *mode[k + 1 :])] for k in self.free}
         self._drops = {k: _drops(self.marginals[k]) for k in self.free}
-        self._variances = {k: _variance(self.marginals[k]) for k in self.free}
 
     @classmethod
     def fit(
@@ -83,25 +77,27 @@ class Focus:
             focus = cls(axes, box, windows, values)
         return focus
 
-    def outgrown(self, posterior: Posterior) -> NDArray[np.bool_]:
-        """For each trade, whether this rule no longer suits it."""
-        trades, marginals = len(posterior.mass), posterior.marginals()
-        unfit = np.zeros(trades, bool)
-        if self._overhang is not None:
-            by_rare = posterior.mass.reshape(trades, -1, self._overhang.size)
-            unfit |= (by_rare @ self._overhang.ravel()).sum(axis=1) > _OVERHANG_IN_USE
+    @cached_property
+    def watch(self) -> Watch:
+        """What tells that this rule no longer suits a later trade."""
+        counts = [window.count for window in self.windows]
+        points, limits = np.zeros((len(counts), 2, max(counts))), np.zeros((len(counts), 3))
         for k in self.free:
-            marginal, window, (low, high) = marginals[k], self.windows[k], self.axes[k].bounds
-            if marginal.shape[1] == 1:
-                continue  # Summed out.
-            density = marginal / legendre(window.count)[1]
-            limit = density.max(axis=1) * np.exp(-_IN_USE)
-            if window.low > low:
-                unfit |= density[:, 0] > limit
-            if window.high < high:
-                unfit |= density[:, -1] > limit
-            unfit |= _variance(marginal) < _SHARPENED * self._variances[k]
-        return unfit
+            (unit, weights), window, (low, high) = (
+                legendre(counts[k]),
+                self.windows[k],
+                self.axes[k].bounds,
+            )
+            points[k, 0, : counts[k]], points[k, 1, : counts[k]] = unit, 1 / weights
+            variance = self.marginals[k] @ unit**2 - (self.marginals[k] @ unit) ** 2
+            ends = (
+                exp(-_IN_USE) if is_open else 2.0
+                for is_open in (window.low > low, window.high < high)
+            )
+            limits[k] = *ends, _SHARPENED * variance
+        common = [count for axis, count in zip(self.axes, counts, strict=True) if not axis.rare]
+        overhang = np.flatnonzero(np.broadcast_to(self._is_outside, common))
+        return Watch(points, limits, overhang, prod(common), _OVERHANG_IN_USE)
 
     def spread(self, k: int) -> Spread:
         window, span, (low, high) = self.windows[k], self.box[k], self.axes[k].bounds
@@ -151,10 +147,7 @@ class Focus:
                 outside = np.maximum(0, np.maximum(span.low - points, points - span.high)).T
                 outside = outside.reshape(*outside.shape, *[1] * (len(self.axes) - k - 2))
                 penalty = _OVERHANG_SLOPE / span.width * outside
-                common = [
-                    w.count for a, w in zip(self.axes, self.windows, strict=True) if not a.rare
-                ]
-                self._overhang = np.broadcast_to(outside > 0, common).astype(np.float32)
+                self._is_outside = outside > 0
             bases[k] = chebyshev.interpolation(span, points)
         return Rule(tuple(bases), reduce(np.add.outer, weights) - penalty)
 
@@ -212,12 +205,6 @@ def _better_end(end: float, other_end: float, points: list[float], drops: list[f
 def _drops(marginal: Floats) -> list[float]:
     log_density = np.log(marginal / legendre(len(marginal))[1])
     return (log_density.max() - log_density).tolist()
-
-
-def _variance(marginal: Floats) -> Floats:
-    """In the unit coordinate of the window."""
-    unit = legendre(marginal.shape[-1])[0]
-    return (marginal * unit**2).sum(axis=-1) - (marginal * unit).sum(axis=-1) ** 2
 
 
 @cache

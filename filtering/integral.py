@@ -23,11 +23,11 @@ from .parameters import Continuous, Parameters
 from .plan import Plan
 from .priors import Floats
 from .probes import Probes
+from .rule import UNWATCHED
 from .settings import EFFECT_NAMES
-from .surface import Segment
-from .tensors import SparseGrid
+from .surface import Segment, first_true
+from .tensors import sparse_grid
 
-_BLOCK_POINTS = 1 << 17  # Of a rule, times trades: about what stays in cache.
 _REFIT_GROWTH = 1.5
 _MOST_MOVES, _MOST_LANES = 12, 1500
 _LATE = 1.6  # Between refits, the error may grow to this many times the tolerance.
@@ -72,7 +72,7 @@ class Integral(Evidence):
         common = [axis for axis in self._axes if not axis.rare]
         spans = [self._box[axis] for axis in common]
         is_fixed = any(axis.prior.points for axis in common)
-        grid = SparseGrid(tuple(s.count for s in spans), np.inf if is_fixed else self._norm)
+        grid = sparse_grid(tuple(s.count for s in spans), np.inf if is_fixed else self._norm)
         regions = [self._probed_region(axis) for axis in common]
         self._probes = Probes(common, spans, regions, grid)
         points = [chebyshev.nodes(span) for span in self._box.values()]
@@ -89,8 +89,7 @@ class Integral(Evidence):
                 raise Cancelled
             due = self._refit_at - segment.start
             if done < due:
-                size = max(1, _BLOCK_POINTS // self._rule_for(segment).log_weights.size)
-                stop = min(due, done + size, len(segment))
+                stop = min(due, len(segment))
                 rows.append(self._rows_while_fit(segment, slice(done, stop)))
                 done += len(rows[-1])
                 if done == stop:
@@ -104,17 +103,15 @@ class Integral(Evidence):
         return rows
 
     def _rows_while_fit(self, segment: Segment, trades: slice, checked: bool = True) -> Floats:
-        posterior = self._posterior(segment, trades)
         probed = segment.of_copy(trades, self._best_copy)
         error = self._probes.error(probed)
-        unfit = self._focus.outgrown(posterior) | (error > self._error_limit)
-        count = int(np.argmax(unfit)) if checked and unfit.any() else len(unfit)
+        count = first_true(error > self._error_limit) if checked else len(error)
         if not count:
             return np.empty((0, 4))
-        rows = self._rows(segment, slice(trades.start, trades.start + count), posterior)
-        rows[:, ERROR] = np.hypot(
-            error, np.hypot(self._probes.correction_error(probed), self._rare_error)
-        )[:count]
+        watch = self._focus.watch if checked else UNWATCHED
+        rows = self._rows(segment, slice(trades.start, trades.start + count), watch)
+        others = np.hypot(self._probes.correction_error(probed), self._rare_error)
+        rows[:, ERROR] = np.hypot(error, others)[: len(rows)]
         return rows
 
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:

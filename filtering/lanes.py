@@ -6,14 +6,15 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .axes import Axis
 from .packs import pack_lanes
 from .plan import Lattice, Plan
 from .priors import Floats
 from .probes import Probes
+from .rule import Rule
 from .simd import WIDTH
+from .stage_two import Watch
 from .tensors import SparseGrid
 
 
@@ -25,16 +26,21 @@ class Layout(NamedTuple):
     probes: Probes | None
 
     def on_grid(self, log_likelihood: Floats) -> Floats:
-        """From (..., copy, lane) to (..., *grid). With one copy, the rare axes have length 1."""
-        *leading, copies, _ = log_likelihood.shape
-        rare = self.rare_shape if copies > 1 else (1,) * len(self.rare_shape)
-        kept = self.probes.corrected(log_likelihood) if self.probes else log_likelihood
-        return self.grid.fill(kept).reshape(*leading, *rare, *self.grid.shape)
+        """From (copy, lane) to the whole grid, rare axes first."""
+        filled = self.grid.fill(self._corrected(log_likelihood))
+        return filled.reshape(*self._rare(len(filled)), *self.grid.shape)
 
-    def average(self, weights: NDArray[Any], *values: NDArray[Any]) -> list[Floats]:
-        """Each of `values`, by (trade, copy, lane), summed with weights by (trade, *grid)."""
-        kept = self.grid.on_kept(weights.reshape(len(weights), -1, *self.grid.shape))
-        return [np.einsum("tcl,tcl->t", kept, each[..., : kept.shape[-1]]) for each in values]
+    def averages(self, rule: Rule, log_likelihood: Floats, watch: Watch) -> tuple[Floats, Floats]:
+        """`Rule.averages`, from values by (trade, copy, lane)."""
+        rare = self._rare(log_likelihood.shape[1])
+        return rule.averages(self._corrected(log_likelihood), rare, self.grid, watch)
+
+    def _corrected(self, log_likelihood: Floats) -> Floats:
+        return self.probes.corrected(log_likelihood) if self.probes else log_likelihood
+
+    def _rare(self, copies: int) -> tuple[int, ...]:
+        """With one copy, the rare axes have length 1."""
+        return self.rare_shape if copies > 1 else (1,) * len(self.rare_shape)
 
 
 class Lanes:

@@ -171,17 +171,16 @@ class _OnRule(Parameters):
 
     @cached_property
     def _joint(self) -> Posterior:
-        return self._weighted_points()[0].posterior(self.log_likelihood[None])
+        return self._weighted_points()[0].posterior(self.log_likelihood)
 
     @cached_property
     def _marginals(self) -> list[tuple[Floats, Floats]]:  # pyright: ignore[reportIncompatibleMethodOverride]
-        points, masses = self._weighted_points()[1], self._joint.marginals()
-        return [(at, mass[0]) for at, mass in zip(points, masses, strict=True)]
+        return list(zip(self._weighted_points()[1], self._joint.marginals, strict=True))
 
     def weighted_values(self) -> tuple[dict[str, Floats], Floats]:
         points = np.meshgrid(*self._weighted_points()[1], indexing="ij")
         values = {a.name: a.value(at).ravel() for a, at in zip(self.axes, points, strict=True)}
-        return values, self._joint.mass.ravel().astype(float)
+        return values, self._joint.mass.ravel()
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ class Probes:
         for span, points in zip(box, self.points, strict=True):
             along = chebyshev.interpolation(span, points)
             weights = (weights[:, :, None] * along[:, None, :]).reshape(WIDTH, -1)
-        self._weights = grid.on_kept(weights.reshape(WIDTH, *grid.shape))
+        self._weights = grid.on_kept(weights)
 
         place = np.unravel_index(grid.kept, grid.shape)
         nodes = [chebyshev.nodes(span)[index] for span, index in zip(box, place, strict=True)]
@@ -58,28 +58,34 @@ class Probes:
     def corrected(self, log_likelihood: Floats) -> Floats:
         """The grid's lanes, by (..., lane), as on the plan's own lattice."""
         on_grid, gain = log_likelihood[..., : self._kept], self._gain(log_likelihood)
-        return on_grid if gain is None else on_grid + (self._to_nodes @ gain)[..., 0]
+        return on_grid if gain is None else on_grid + _times(gain, self._to_nodes)
 
     def error(self, log_likelihood: Floats) -> Floats:
         """From values by (trade, lane): the r.m.s. miss at the likeliest probes."""
         probed = log_likelihood[:, self._kept : self._kept + WIDTH]
-        misses = (self._weights @ log_likelihood[:, : self._kept, None])[:, :, 0] - probed
-        likeliest = np.argsort(probed, axis=1)[:, -_COUNTED:]
-        return np.sqrt(np.mean(np.take_along_axis(misses, likeliest, axis=1) ** 2, axis=1))
+        misses = log_likelihood[:, : self._kept] @ self._weights.T - probed
+        counted = probed >= np.sort(probed)[:, -_COUNTED, None]
+        return np.sqrt(np.vecdot(misses * counted, misses) / counted.sum(axis=1))
 
     def correction_error(self, log_likelihood: Floats) -> Floats | float:
         gain = self._gain(log_likelihood)
         if gain is None:
             return 0.0
+        misses = gain @ self._to_misses.T
         # The fit averages the misses, and so does the posterior: about half of their size is left.
-        return 0.5 * np.sqrt(((self._to_misses @ gain) ** 2).sum(axis=(1, 2)) / self._spare_probes)
+        return 0.5 * np.sqrt(np.vecdot(misses, misses) / self._spare_probes)
 
     def _gain(self, log_likelihood: Floats) -> Floats | None:
-        """What the finer lattice adds at each probe, as a column; None if it was not run."""
+        """What the finer lattice adds at each probe; None if it was not run."""
         if log_likelihood.shape[-1] == self._kept + WIDTH:
             return None
         coarse = log_likelihood[..., self._kept : self._kept + WIDTH]
-        return (log_likelihood[..., -WIDTH:] - coarse)[..., None]
+        return log_likelihood[..., -WIDTH:] - coarse
+
+
+def _times(values: Floats, matrix: Floats) -> Floats:
+    """The matrix applied along the last axis, in one product."""
+    return (values.reshape(-1, values.shape[-1]) @ matrix.T).reshape(*values.shape[:-1], -1)
 
 
 def _terms(units: Floats, curved: int) -> Floats:

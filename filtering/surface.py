@@ -82,7 +82,7 @@ class Surface:
         split = was_split or bool(active[0])
         copies = lanes.copies if split else 1
         active = active[: max(1, _BLOCK_VALUES // (copies * lanes.per_copy))]
-        stop = start + (self._until_check(active) if split else _first(active))
+        stop = start + (self._until_check(active) if split else first_true(active))
         beliefs = self.beliefs * (1 if was_split else copies)
         beliefs, out = runner.filter(lanes.packs, beliefs, start, stop)
         out = out.reshape(3, stop - start, copies, -1)[..., : lanes.per_copy]
@@ -100,7 +100,7 @@ class Surface:
         gaps = np.abs(recent - recent[:, :, :1]).max(axis=(2, 3))
         apart = active[: stop - start].copy()
         apart[-_CALM:] |= (gaps[0] > _AGREE_IN_LOG) | (gaps[1] > _AGREE_IN_NODES)
-        last_apart = stop - 1 - _first(apart[::-1]) if apart.any() else self.last_apart
+        last_apart = stop - 1 - first_true(apart[::-1]) if apart.any() else self.last_apart
         if stop % _CHECK_EVERY == 0 and stop - last_apart > _CALM:
             beliefs = beliefs[: lanes.packs_per_copy]
         after = replace(
@@ -135,6 +135,6 @@ class Surface:
         return len(active)
 
 
-def _first(flags: np.ndarray) -> int:
+def first_true(flags: np.ndarray) -> int:
     """The index of the first true flag, or their number if there is none."""
     return int(np.argmax(flags)) if flags.any() else len(flags)

@@ -1,42 +1,43 @@
 """Linear maps along the axes of a grid, and sparse subsets of it that determine the rest."""
 
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from math import prod
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import chebyshev
 from .priors import Floats
+from .simd import WIDTH, aligned
+from .stage_two import ONE, OTHER, Chain, follow
+
+Step = tuple[int, Floats, int]  # A stack of matrices, between the sizes before and after it.
 
 
-def along_axes(
-    matrices: Sequence[Floats | None], values: NDArray[Any], transposed: bool = False
-) -> NDArray[Any]:
-    """Apply each matrix along its axis of `values`, last axis first; or the transpose of all that.
+def along_axes(matrices: Sequence[Floats | None], shape: Sequence[int]) -> list[Step]:
+    """The steps that apply each matrix along its axis of an array of this shape, last axis first.
 
-    None changes nothing. A stack of matrices has one for each point of the next axis. The products
-    are small, one for each leading index, so a trade's bits do not depend on its neighbours.
+    None changes nothing. A stack of matrices has one for each point of the next axis.
     """
-    shape = list(values.shape)
-    first = len(shape) - len(matrices)
-    for axis, matrix in list(enumerate(matrices, first))[:: 1 if transposed else -1]:
-        if matrix is None or matrix.size == 1:
-            continue
-        matrix = (matrix.mT if transposed else matrix).astype(values.dtype, copy=False)
-        size, after = shape[axis], prod(shape[axis + 1 :])
-        shape[axis] = matrix.shape[-2]
-        if matrix.ndim == 3:
-            blocks = values.reshape(-1, size, len(matrix), after // len(matrix))
-            values = np.empty((len(blocks), shape[axis], *blocks.shape[2:]), values.dtype)
-            np.matmul(matrix, blocks.swapaxes(1, 2), out=values.swapaxes(1, 2))
-        elif after == 1:
-            values = values.reshape(-1, prod(shape[first:axis]), size) @ matrix.T
-        else:
-            values = matrix @ values.reshape(-1, size, after)
-    return values.reshape(shape)
+    steps, after = [], 1
+    for axis in reversed(range(len(shape))):
+        if (matrix := matrices[axis]) is not None and matrix.size > 1:
+            stack = matrix if matrix.ndim == 3 else matrix[None]
+            steps.append((prod(shape[:axis]), stack, after // len(stack)))
+        after *= shape[axis] if matrix is None else matrix.shape[-2]
+    return steps
+
+
+def chained(steps: Sequence[Step]) -> tuple[Chain, int]:
+    """The steps as the kernels take them, and the most values that any of them reads or writes."""
+    table, start, room = [], 0, 0
+    for before, stack, after in steps:
+        count, rows, columns = stack.shape
+        table.append((before, rows, columns, count, after, start))
+        start, room = start + stack.size, max(room, before * max(rows, columns) * count * after)
+    numbers = np.concatenate([np.empty(0), *(stack for _, stack, _ in steps)], axis=None)
+    return Chain(np.array(table, np.int64).reshape(-1, 6), numbers), room
 
 
 class SparseGrid:
@@ -47,32 +48,49 @@ class SparseGrid:
     """
 
     def __init__(self, shape: tuple[int, ...], norm: float) -> None:
-        self.shape = shape
-        self._mask = np.ones(shape, bool)
-        self._differences = self._evaluations = ()
+        self.shape, self.size, self._steps = shape, prod(shape), []
+        self.kept = np.arange(self.size)
         if norm < np.inf:
-            ranks, self._differences, self._evaluations = zip(*map(_newton, shape), strict=True)
+            ranks, differences, evaluations = zip(*map(_newton, shape), strict=True)
             orders = [(rank / max(1, len(rank) - 1)) ** norm for rank in ranks]
-            self._mask = reduce(np.add.outer, orders) <= 1 + 1e-9
-        self.kept = np.flatnonzero(self._mask)
+            mask = reduce(np.add.outer, orders) <= 1 + 1e-9
+            masking = (1, mask.reshape(-1, 1, 1).astype(float), 1)
+            self._steps = [
+                *along_axes(differences, shape),
+                masking,
+                *along_axes(evaluations, shape),
+            ]
+            self.kept = np.flatnonzero(mask)
+        self._chain = chained(self._steps)[0]
+
+    def steps(self, copies: int) -> list[Step]:
+        """From so many grids that are zero but for their kept points, to the same filled in."""
+        return [(copies * before, stack, after) for before, stack, after in self._steps]
 
     def fill(self, values: Floats) -> Floats:
-        """From values by (..., kept point) to values by (..., *shape)."""
-        if not self._differences:
-            return values.reshape(*values.shape[:-1], *self.shape)
-        grid = np.zeros((*values.shape[:-1], self._mask.size))
-        grid[..., self.kept] = values
-        terms = along_axes(self._differences, grid.reshape(*values.shape[:-1], *self.shape))
-        return along_axes(self._evaluations, terms * self._mask)
+        """From values by (row, kept point) to values by (row, point)."""
+        grids = np.zeros((len(values), self.size))
+        grids[:, self.kept] = values
+        return self._mapped(grids, transposed=False)
 
-    def on_kept(self, weights: NDArray[Any]) -> Floats:
-        """The transpose of `fill`: weights by (..., kept point) that do what these do."""
-        leading = weights.shape[: -len(self.shape)]
-        if not self._differences:
-            return weights.reshape(*leading, -1)
-        terms = along_axes(self._evaluations, weights.astype(float, copy=False), transposed=True)
-        grid = along_axes(self._differences, terms * self._mask, transposed=True)
-        return grid.reshape(*leading, -1)[..., self.kept]
+    def on_kept(self, weights: Floats) -> Floats:
+        """The transpose of `fill`: weights by (row, kept point) that do what these do."""
+        return self._mapped(weights, transposed=True)[:, self.kept]
+
+    def _mapped(self, grids: Floats, transposed: bool) -> Floats:
+        if not self._steps:
+            return grids
+        work, mapped = aligned((OTHER + 1, self.size), float), np.empty_like(grids)
+        for first in range(0, len(grids), WIDTH):
+            some = grids[first : first + WIDTH]
+            work[ONE] = 0
+            work[ONE, :, : len(some)] = some.T
+            end = follow(work, ONE, self._chain, transposed)
+            mapped[first : first + WIDTH] = work[end, :, : len(some)].T
+        return mapped
+
+
+sparse_grid = lru_cache(256)(SparseGrid)
 
 
 @cache

@@ -36,7 +36,7 @@ def doubled(result, posterior):
     surface = Surface.start(lanes).redo(lanes, runner, len(result.trades), only_rare=False)
     values = lanes.layout.on_grid(surface.total)
     windows = twice(Focus.fit(axes, box, posterior.windows, values).windows)
-    return Focus(axes, box, windows, values).rule.posterior(values[None]).log_evidence[0]
+    return Focus(axes, box, windows, values).posterior.log_evidence
 
 
 def refine(title, trades):
