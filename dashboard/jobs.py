@@ -13,7 +13,7 @@ from time import monotonic
 
 from cachetools import LRUCache
 
-from ..filtering import Cancelled, InputError, ModelSettings, Result, Trades, run_in_steps
+from ..filtering import Cancelled, InputError, Memory, ModelSettings, Result, Trades, run_in_steps
 
 _WORKERS = 2  # For each queue. The filter spreads each block over all cores by itself.
 _KEPT_BYTES = 400_000_000
@@ -23,7 +23,9 @@ _log = logging.getLogger(__name__)
 
 
 class Job:
-    def __init__(self, trades: Trades, settings: ModelSettings) -> None:
+    def __init__(
+        self, trades: Trades, settings: ModelSettings, memory: Memory | None = None
+    ) -> None:
         self.trades, self.settings = trades, settings
         self.key = job_key(trades, settings)
         self.subscribers = 0
@@ -33,7 +35,7 @@ class Job:
         self.error: str | None = None
         self.passes = 0
         self.is_huge = len(trades) > _MANY_TRADES
-        self._steps = run_in_steps(trades, settings, lambda: self.subscribers == 0)
+        self._steps = run_in_steps(trades, settings, lambda: self.subscribers == 0, memory=memory)
 
     @property
     def finished(self) -> bool:
@@ -90,7 +92,7 @@ class JobStore:
     """A job runs while it has a subscriber. Finished ones are kept, up to a size."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock, self._memory = threading.Lock(), Memory()
         self._wanted: dict[Hashable, Job] = {}
         self._kept: LRUCache[Hashable, Job] = LRUCache(_KEPT_BYTES, lambda job: job.nbytes)
         self._turns: dict[bool, SimpleQueue[Job | None]] = {
@@ -107,7 +109,9 @@ class JobStore:
         key = job_key(trades, settings)
         with self._lock:
             known = self._wanted.get(key) or self._kept.pop(key, None)
-            job = self._wanted[key] = known if known and not known.error else Job(trades, settings)
+            job = self._wanted[key] = (
+                known if known and not known.error else Job(trades, settings, self._memory)
+            )
             job.subscribers += 1
         if job is not known:
             self._turns[job.is_huge].put(job)

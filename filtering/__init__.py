@@ -2,6 +2,7 @@
 
 from .errors import Cancelled, InputError
 from .filter import Filter
+from .memory import Memory
 from .plan import Plan
 from .planning import make_plan
 from .priors import Effect, Prior
@@ -20,6 +21,7 @@ __all__ = [
     "Grid",
     "InputError",
     "Market",
+    "Memory",
     "ModelSettings",
     "Plan",
     "Prior",

@@ -5,6 +5,7 @@ costly lanes of huge volatility and lets a few nodes do, and it moves when the p
 an edge. Each move means filtering the trades so far again, so moves are kept rare.
 """
 
+from collections.abc import Sequence
 from functools import reduce
 from math import ceil, hypot, prod, sqrt
 
@@ -23,6 +24,7 @@ _WORTH_NARROWING = 0.5  # The share of the lanes that may remain.
 _MOST_NODES = 24
 _NODES_PER_UNIT = {"linear": 0.0, "log": 3.0, "logit": 1.2}
 _PROBED_SD = 2.2
+_TRACE = 5e-4
 
 
 def whole_range(axis: Axis) -> Span:
@@ -31,6 +33,17 @@ def whole_range(axis: Axis) -> Span:
         return Span(low, high, 1)
     more = 0 if axis.rare else min(10, ceil(_NODES_PER_UNIT[axis.scale] * (high - low)))
     return Span(low, high, axis.prior.points or _fewest(axis) + more)
+
+
+def overlaps_prior(axis: Axis, span: Span) -> bool:
+    low, high = axis.lane_bounds
+    return axis.prior.is_point or (span.low < high and low < span.high)
+
+
+def inside_prior(axis: Axis, span: Span) -> Span:
+    """For a span that was chosen under another prior."""
+    low, high = axis.lane_bounds
+    return Span(max(low, span.low), min(high, span.high), span.count)
 
 
 class Review:
@@ -53,6 +66,7 @@ class Review:
         self._scale = max(0.7, error / (hypot(*(self._errors[k] for k in self._common)) + 1e-9))
         self.rare_error = hypot(*(self._errors[k] for k in self._free if self._axes[k].rare))
         self.is_mixed = self._scale > 2  # What the axes do not explain is in the mixed terms.
+        self.is_probed = True  # Whether the probes' error is also that where the posterior is.
         self.pressed = any(map(self._presses, self._free))
 
     def box(self, tolerance: float, limit: float, escapes: int, may_thin: bool) -> list[Span]:
@@ -91,11 +105,22 @@ class Review:
         )
         return Span(max(span.low, mean - reach), min(span.high, mean + reach), 1)
 
-    def mass_outside(self, regions: list[Span]) -> float:
-        """The most of the posterior that lies outside its region along any common axis."""
-        spreads = [(self._spreads[k], regions[k]) for k in self._common]
-        outside = [s.mass[(s.points < r.low) | (s.points > r.high)].sum() for s, r in spreads]
-        return float(max(outside, default=0.0))
+    def distance(self, regions: Sequence[Span]) -> float:
+        """The posterior's largest r.m.s. distance from a common axis's region, in half widths."""
+        distances, rare = [0.0], len(self._axes) - len(regions)
+        for k in self._common:
+            (points, mass, *_), region = self._spreads[k], regions[k - rare]
+            away = (2 * points - region.low - region.high) / region.width
+            distances.append(sqrt(away**2 @ mass))
+        return max(distances)
+
+    def lies_within(self, box: Sequence[Span]) -> bool:
+        """Whether all but a trace of the posterior is in another box."""
+        for k in self._free:
+            points, mass, *_ = self._spreads[k]
+            if mass[(points < box[k].low) | (points > box[k].high)].sum() > _TRACE:
+                return False
+        return not self.pressed
 
     def _presses(self, k: int) -> bool:
         return bool(self._spreads[k].below or self._spreads[k].above)

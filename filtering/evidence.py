@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from .lanes import Lanes
+from .memory import Replayed
 from .packs import Runner
 from .parameters import OnGrid, Parameters, Snapshot
 from .plan import Plan, sum_points
@@ -35,7 +36,7 @@ class Evidence(ABC):
         self._plan = plan
         self._axes = plan.axes(())
         self._merged: tuple[Rule, Floats, Rule] | None = None
-        self._surface = Surface.start(self._lay_out())
+        self._surface: Surface | Replayed = Surface.start(self._lay_out())
         self._snapshots: dict[int, Snapshot] = {}
 
     def widened(self, factors: frozenset[Factor], runner: Runner) -> Self:
@@ -43,16 +44,14 @@ class Evidence(ABC):
         larger = copy(self)
         larger._axes = self._plan.axes(factors)
         only_rare = all(axis.rare for axis in larger._axes if axis not in self._axes)
-        position = self._surface.position
-        larger._surface = self._surface.redo(larger._lay_out(), runner, position, only_rare)
+        larger._begin(runner, self._surface.position, only_rare)
         return larger
 
     def advance(self, runner: Runner, stop: int) -> tuple[Floats, dict[int, Snapshot]]:
         """One row for each trade up to `stop`, and the snapshots among them by trade number."""
         rows, self._snapshots = [], {}
         while self._surface.position < stop:
-            self._surface, segment = self._surface.advance(runner, self._segment_end(stop))
-            rows += self._score(segment, runner)
+            rows += self._score(self._next_segment(runner, stop), runner)
         return np.concatenate(rows), self._snapshots
 
     def parameters(self) -> Parameters:
@@ -73,8 +72,13 @@ class Evidence(ABC):
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
         """Rows for the segment, or for its first trades if the surface is replaced after those."""
 
-    def _segment_end(self, stop: int) -> int:
-        return stop
+    def _begin(self, runner: Runner, position: int, only_rare: bool) -> None:
+        """Bring the lanes of new axes up to this trade."""
+        self._surface = self._surface.redo(self._lay_out(), runner, position, only_rare)
+
+    def _next_segment(self, runner: Runner, stop: int) -> Segment:
+        self._surface, segment = self._surface.advance(runner, stop)
+        return segment
 
     def _rule_for(self, segment: Segment) -> Rule:
         """Over merged trades the rare axes do not change, so they are summed out once."""

@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE, Evidence, GridSum
 from .history import History
 from .integral import Integral
+from .memory import Shelf
 from .packs import Runner, available_cores
 from .plan import Plan
 from .priors import Floats
@@ -44,10 +45,12 @@ class Model(NamedTuple):
     def size(self) -> tuple[int, int]:
         return self.plan.background.states, len(self.factors)
 
-    def start(self) -> Evidence | Sampled:
+    def start(self, shelf: Shelf | None) -> Evidence | Sampled:
         if self.is_sampled:
             return Sampled(self.plan)
-        return Integral(self.plan) if self.plan.evidence == "integral" else GridSum(self.plan)
+        return (
+            Integral(self.plan, shelf) if self.plan.evidence == "integral" else GridSum(self.plan)
+        )
 
 
 @cache
@@ -68,13 +71,14 @@ class Filter:
         plan: Plan,
         candidates: Iterable[Candidate] = PAPER_CANDIDATES,
         threads: int | None = None,
+        shelf: Shelf | None = None,
     ) -> None:
         self.plan, self.candidates = plan, tuple(candidates)
         self._threads = threads or available_cores()
         self._history = History(plan.lattice)
         self._whole = [Model.of(plan, candidate) for candidate in self.candidates]
         self._models = [Model(whole.plan, frozenset()) for whole in self._whole]
-        self._running = {model: model.start() for model in dict.fromkeys(self._models)}
+        self._running = {model: model.start(shelf) for model in dict.fromkeys(self._models)}
 
     @property
     def position(self) -> int:

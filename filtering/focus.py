@@ -99,6 +99,10 @@ class Focus:
         overhang = np.flatnonzero(np.broadcast_to(self._is_outside, common))
         return Watch(points, limits, overhang, prod(common), _OVERHANG_IN_USE)
 
+    @property
+    def mean_log_likelihood(self) -> float:
+        return float(np.vdot(self._mass, self.posterior.log_joint - self.rule.log_weights))
+
     def spread(self, k: int) -> Spread:
         window, span, (low, high) = self.windows[k], self.box[k], self.axes[k].bounds
         if self.axes[k].base:
@@ -175,7 +179,9 @@ def within(windows: Sequence[Span], axes: Sequence[Axis], box: Sequence[Span]) -
     cut = []
     for window, axis, span in zip(windows, axes, box, strict=True):
         low, high = _limits(axis, span)
-        cut.append(Span(max(window.low, low), min(window.high, high), window.count))
+        if window.low < high and low < window.high:
+            low, high = max(window.low, low), min(window.high, high)
+        cut.append(Span(low, high, window.count))
     while prod(window.count for window in cut) > _MOST_IN_ALL:
         most = max(window.count for window in cut)
         cut = [window._replace(count=min(window.count, most - 1)) for window in cut]
@@ -183,7 +189,8 @@ def within(windows: Sequence[Span], axes: Sequence[Axis], box: Sequence[Span]) -
 
 
 def _limits(axis: Axis, span: Span) -> tuple[float, float]:
-    return axis.bounds if axis.base else (span.low, span.high)
+    low, high = axis.bounds
+    return (low, high) if axis.base else (max(low, span.low), min(high, span.high))
 
 
 def _better_end(end: float, other_end: float, points: list[float], drops: list[float]) -> float:

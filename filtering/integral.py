@@ -1,7 +1,8 @@
 """The evidence as an integral over the continuous prior.
 
 The lanes sit on a box (box.py) and the rule on windows inside it (focus.py). Both are checked at
-every trade, and refitted at the first that they do not suit, using no later trade.
+every trade, and refitted at the first that they do not suit, using no later trade. Where a recorded
+surface (memory.py) holds the posterior, it stands in for the lanes.
 """
 
 from collections.abc import Callable
@@ -12,14 +13,15 @@ import numpy as np
 
 from . import chebyshev
 from .axes import Axis
-from .box import Review, whole_range
+from .box import Review, inside_prior, overlaps_prior, whole_range
 from .chebyshev import Span
 from .errors import Cancelled
 from .evidence import ERROR, Evidence
 from .focus import Focus
 from .lanes import Lanes
+from .memory import Recording, Replayed, Shelf, Stretch
 from .packs import Runner
-from .parameters import Continuous, Parameters
+from .parameters import Continuous, Parameters, Snapshot
 from .plan import Plan
 from .priors import Floats
 from .probes import Probes
@@ -37,24 +39,32 @@ _PASSES_ON_THE_WAY, _PASSES_IN_ALL, _SHORTEST_DAY = 80, 160, 2000
 _ROUGH = 0.25  # A smaller error is always worth more nodes.
 _DENSER = {1.0: 2.0, 2.0: np.inf}
 _FIRST_POINTS = 12
-_UNPROBED = 0.4  # The share of the posterior that may lie outside the probes, along one axis.
+_FARTHEST = 2.5  # From the probes' middle to the posterior, in half widths of their region.
 
 
 class Integral(Evidence):
     _focus: Focus
-    _probes: Probes
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, shelf: Shelf | None = None) -> None:
         # These are replaced, never changed, since a widened model starts as a shallow copy.
         self._box: dict[Axis, Span] = {}
         self._windows: dict[Axis, Span] = {}
         self._probed: dict[Axis, Span] = {}
         self._escapes, self._tolerance = 0, plan.tolerance
         self._rare_error = self._correction_error = self._error_limit = 0.0
+        self._distance = 0.0  # As for _FARTHEST.
         self._norm = 1.0  # Of the sparse grid.
         self._best_copy = self._refitted_at = 0
         self._spent = 0  # Steps of one pack.
+        self._shelf, self._known, self._recording = shelf, Recording(), Recording()
         super().__init__(plan)
+        self._recall(0)
+
+    def advance(self, runner: Runner, stop: int) -> tuple[Floats, dict[int, Snapshot]]:
+        found = super().advance(runner, stop)
+        if self._shelf:
+            self._shelf.offer(self._plan, self._axes, self._recording)
+        return found
 
     def _reader(self) -> Callable[[Floats], Parameters]:
         return partial(
@@ -66,99 +76,124 @@ class Integral(Evidence):
             is_exhausted=self._is_kinked and self._passes > _PASSES_IN_ALL,
         )
 
+    def _begin(self, runner: Runner, position: int, only_rare: bool) -> None:
+        if not self._recall(position):
+            super()._begin(runner, position, only_rare)
+
     def _lay_out(self) -> Lanes:
-        self._box = {axis: self._box.get(axis) or whole_range(axis) for axis in self._axes}
+        self._box = {
+            axis: inside_prior(axis, self._box[axis]) if axis in self._box else whole_range(axis)
+            for axis in self._axes
+        }
         self._refit_at = 0
         common = [axis for axis in self._axes if not axis.rare]
         spans = [self._box[axis] for axis in common]
         is_fixed = any(axis.prior.points for axis in common)
         grid = sparse_grid(tuple(s.count for s in spans), np.inf if is_fixed else self._norm)
-        regions = [self._probed_region(axis) for axis in common]
-        self._probes = Probes(common, spans, regions, grid)
+        probes = Probes(common, spans, [self._probed_region(axis) for axis in common], grid)
         points = [chebyshev.nodes(span) for span in self._box.values()]
-        return Lanes(self._plan, self._axes, points, grid, self._probes)
+        return Lanes(self._plan, self._axes, points, grid, probes)
 
-    def _segment_end(self, stop: int) -> int:
+    def _next_segment(self, runner: Runner, stop: int) -> Segment:
+        surface = self._surface
+        has_ended = (
+            isinstance(surface, Replayed) and surface.position == surface.stretch.segment.stop
+        )
+        if has_ended and not self._follow_recording(surface.position):
+            self._filter_again(runner, surface.position, only_rare=False)
         # What is filtered past a move of the box is wasted.
-        return min(stop, max(self._refit_at, self._surface.position) + 1)
+        return super()._next_segment(runner, min(stop, max(self._refit_at, surface.position) + 1))
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
         rows, done = [], 0
         while done < len(segment):
             if runner.stopped():
                 raise Cancelled
-            due = self._refit_at - segment.start
-            if done < due:
-                stop = min(due, len(segment))
+            if done < (stop := min(self._refit_at - segment.start, len(segment))):
                 rows.append(self._rows_while_fit(segment, slice(done, stop)))
                 done += len(rows[-1])
-                if done == stop:
-                    continue
+                if done == len(segment):
+                    break
+            before = self._stretch(segment.part(segment.start, segment.start + done))
             fitted = self._refit(segment, done, runner)
-            row = done if fitted is segment else 0
-            rows.append(self._rows_while_fit(fitted, slice(row, row + 1), checked=False))
             if fitted is not segment:
-                break
+                self._record(before, self._stretch(fitted))
+                return [*rows, self._rows_while_fit(fitted, slice(0, 1), checked=False)]
+            rows.append(self._rows_while_fit(segment, slice(done, done + 1), checked=False))
             done += 1
+        self._record(self._stretch(segment))
         return rows
 
     def _rows_while_fit(self, segment: Segment, trades: slice, checked: bool = True) -> Floats:
-        probed = segment.of_copy(trades, self._best_copy)
-        error = self._probes.error(probed)
-        count = first_true(error > self._error_limit) if checked else len(error)
+        probes, probed = self._probes, segment.of_copy(trades, self._best_copy)
+        error = probes.error(probed)
+        # A recording's error is as low as its own run could get it.
+        is_limited = checked and not self._is_replaying
+        count = first_true(error > self._error_limit) if is_limited else len(error)
         if not count:
             return np.empty((0, 4))
         watch = self._focus.watch if checked else UNWATCHED
         rows = self._rows(segment, slice(trades.start, trades.start + count), watch)
-        others = np.hypot(self._probes.correction_error(probed), self._rare_error)
+        others = np.hypot(probes.correction_error(probed, self._distance), self._rare_error)
         rows[:, ERROR] = np.hypot(error, others)[: len(rows)]
         return rows
 
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
         """Suit the box and the rule to one trade. If the box moves, gives its new segment."""
-        trade, to_beat, moves = segment.start + row, np.inf, 0
+        trade = segment.start + row
         self._spend(segment.lanes, runner, self._refitted_at, trade)
-        self._refitted_at = trade
-        while True:
-            review, old = self._review(segment, row), list(self._box.values())
-            too_many = segment.lanes.per_copy > _MOST_LANES * 8**self._slanting
-            self._adapt_tolerance(review, moves, too_many or review.error > to_beat)
-            patience = self._patience(trade, moves)
-            aim = self._tolerance * max(1.0, patience / 2)
-            limit, may_thin = (
-                patience * self._tolerance,
-                self._tolerance < _LATE * self._plan.tolerance,
-            )
-            better = review.box(aim, limit, self._escapes, may_thin)
-            same_place = [span[:2] for span in better] == [span[:2] for span in old]
-            norm = self._better_norm(review, limit, same_place)
-            is_stale = not moves and self._probes_are_stale(review, limit)
-            if ((better, norm) == (old, self._norm) and not is_stale) or moves == _MOST_MOVES:
-                break
-            only_more_nodes = same_place and norm == self._norm == np.inf
-            to_beat = max(_ROUGH, 0.6 * review.error) if only_more_nodes else np.inf
-            segment = self._move(review, better, norm, trade, runner)
-            row, moves = 0, moves + 1
+        self._refitted_at, review = trade, self._review(segment, row)
+        if self._is_replaying and not self._recording_serves(review):
+            self._filter_again(runner, trade, only_rare=False)
+            segment = super()._next_segment(runner, trade + 1)
+            review = self._review(segment, 0)
+        elif not self._is_replaying:
+            segment, review = self._return_to_recording(trade, review, runner) or (segment, review)
+        if not self._is_replaying:
+            segment, review = self._settle(segment, trade, review, runner)
 
         self._rare_error = review.rare_error
         late = max(_LATE, self._patience(trade + 1, 0))
         self._error_limit = max(late * self._tolerance, 1.3 * review.error)
         self._refit_at = max(trade + 8, ceil(trade * _REFIT_GROWTH))
-        if self._is_kinked and trade < self._plan.last_trade:
+        if (self._is_kinked or self._is_replaying) and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
 
-    def _probes_are_stale(self, review: Review, limit: float) -> bool:
+    def _settle(
+        self, segment: Segment, trade: int, review: Review, runner: Runner
+    ) -> tuple[Segment, Review]:
+        """Move the box until it serves."""
+        to_beat = np.inf
+        for moves in range(_MOST_MOVES):
+            old = list(self._box.values())
+            too_many = segment.lanes.per_copy > _MOST_LANES * 8**self._slanting
+            self._adapt_tolerance(review, moves, too_many or review.error > to_beat)
+            patience = self._patience(trade, moves)
+            aim, limit = self._tolerance * max(1.0, patience / 2), patience * self._tolerance
+            may_thin = self._tolerance < _LATE * self._plan.tolerance
+            better = review.box(aim, limit, self._escapes, may_thin)
+            same_place = [span[:2] for span in better] == [span[:2] for span in old]
+            norm = self._better_norm(review, limit, same_place)
+            if (better, norm) == (old, self._norm) and (moves or not self._probes_are_stale(limit)):
+                break
+            only_more_nodes = same_place and norm == self._norm == np.inf
+            to_beat = max(_ROUGH, 0.6 * review.error) if only_more_nodes else np.inf
+            segment = self._move(review, better, norm, trade, runner)
+            review = self._review(segment, 0)
+        return segment, review
+
+    def _probes_are_stale(self, limit: float) -> bool:
         """They correct the lattice poorly if far wider than the posterior, or away from it."""
         if self._plan.grid_nodes == self._plan.lattice.nodes_per_tick:
             return False
-        regions = [self._probed_region(axis) for axis in self._axes]
-        return self._correction_error > _LATE * limit or review.mass_outside(regions) > _UNPROBED
+        return self._correction_error > _LATE * limit or self._distance > _FARTHEST
 
     def _probed_region(self, axis: Axis) -> Span:
         span = self._box[axis]
         middle = Span(span.low + 0.1 * span.width, span.high - 0.1 * span.width, 1)
-        return self._probed.get(axis, middle)
+        region = self._probed.get(axis, middle)
+        return region if span.low <= region.low and region.high <= span.high else middle
 
     def _adapt_tolerance(self, review: Review, moves: int, is_futile: bool) -> None:
         """Where more lanes do not help, as when trimming has roughened the surface, the error is
@@ -185,14 +220,21 @@ class Integral(Evidence):
         if not only_rare:
             self._probed = {axis: review.bulk(k, box[axis]) for k, axis in enumerate(box)}
         self._box, self._norm, self._escapes = box, norm, self._escapes + review.pressed
-        before = self._surface.redo(self._lay_out(), runner, trade, only_rare)
-        self._surface, segment = before.advance(runner, trade + 1)
-        self._spend(segment.lanes, runner, 0, trade)
-        return segment
+        self._filter_again(runner, trade, only_rare)
+        return super()._next_segment(runner, trade + 1)
+
+    def _filter_again(self, runner: Runner, position: int, only_rare: bool) -> None:
+        self._surface = self._surface.redo(self._lay_out(), runner, position, only_rare)
+        self._spend(self._surface.lanes, runner, 0, position)
 
     def _spend(self, lanes: Lanes, runner: Runner, start: int, stop: int) -> None:
         split = np.count_nonzero(runner.history.factors[start:stop, lanes.rare_columns])
         self._spent += lanes.packs_per_copy * (stop - start + lanes.copies * int(split))
+
+    @property
+    def _probes(self) -> Probes:
+        assert self._surface.lanes.layout.probes
+        return self._surface.lanes.layout.probes
 
     @property
     def _slanting(self) -> int:
@@ -223,8 +265,8 @@ class Integral(Evidence):
 
     def _review(self, segment: Segment, row: int) -> Review:
         """Fit the rule to one trade, and see how well the box serves it."""
-        lanes = segment.total(row)
-        self._best_copy = int(lanes.max(axis=1).argmax())
+        lanes, probes = segment.total(row), self._probes
+        self._best_copy = int(lanes.max(axis=1).argmax()) if len(lanes) > 1 else 0
         values = segment.lanes.layout.on_grid(lanes)
         guess = [
             self._windows.get(axis)
@@ -235,5 +277,61 @@ class Integral(Evidence):
         self._rule = self._focus.rule
         self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
         probed = lanes[self._best_copy, None]
-        self._correction_error = float(np.max(self._probes.correction_error(probed)))
-        return Review(self._focus, values, float(self._probes.error(probed)[0]))
+        review = Review(self._focus, values, float(probes.error(probed)[0]))
+        if self._plan.grid_nodes != self._plan.lattice.nodes_per_tick:
+            self._distance = review.distance(probes.regions)
+            self._correction_error = float(np.max(probes.correction_error(probed, self._distance)))
+        if self._is_replaying:
+            review.is_probed = probes.speak_for(probed[0], self._focus.mean_log_likelihood)
+        return review
+
+    @property
+    def _is_replaying(self) -> bool:
+        return isinstance(self._surface, Replayed)
+
+    def _stretch(self, segment: Segment) -> Stretch:
+        return Stretch(segment, tuple(self._box.values()), self._norm, not self._is_replaying)
+
+    def _record(self, *stretches: Stretch) -> None:
+        if self._shelf and self._shelf.has_room(self._recording):
+            kept = (
+                s._replace(segment=s.segment.compact()) if s.is_new else s
+                for s in stretches
+                if len(s.segment)
+            )
+            self._recording = Recording((*self._recording.stretches, *kept))
+
+    def _recall(self, position: int) -> bool:
+        """Look up the recording for the present axes, and follow it if it starts by now."""
+        self._recording = Recording()
+        self._known = self._shelf.get(self._plan, self._axes) if self._shelf else Recording()
+        return self._follow_recording(position)
+
+    def _follow_recording(self, position: int) -> bool:
+        """Take the recorded surface from this trade on, if there is one that meets the priors."""
+        stretch = self._known.at(position)
+        if stretch is None or not all(map(overlaps_prior, self._axes, stretch.box)):
+            return False
+        if not self._is_replaying or self._surface.lanes is not stretch.segment.lanes:
+            self._refit_at = 0
+        self._box, self._norm = dict(zip(self._axes, stretch.box, strict=True)), stretch.norm
+        self._surface = Replayed(stretch, position)
+        return True
+
+    def _recording_serves(self, review: Review) -> bool:
+        is_corrected = self._distance < 1.2 * _FARTHEST
+        return review.is_probed and is_corrected and not review.pressed
+
+    def _return_to_recording(
+        self, trade: int, review: Review, runner: Runner
+    ) -> tuple[Segment, Review] | None:
+        stretch = self._known.at(trade)
+        if stretch is None or not review.lies_within(stretch.box):
+            return None
+        before = dict(vars(self))
+        if self._follow_recording(trade):
+            segment = super()._next_segment(runner, trade + 1)
+            if self._recording_serves(recorded := self._review(segment, 0)):
+                return segment, recorded
+        vars(self).update(before)
+        return None

@@ -18,6 +18,7 @@ from .simd import WIDTH
 from .tensors import SparseGrid
 
 _COUNTED = WIDTH // 2
+_BELOW = 3.0  # In log likelihood, under the least likely probe that is counted.
 
 
 class Probes:
@@ -26,7 +27,7 @@ class Probes:
     def __init__(
         self, axes: Sequence[Axis], box: Sequence[Span], within: Sequence[Span], grid: SparseGrid
     ) -> None:
-        self._kept = len(grid.kept)
+        self._kept, self.regions = len(grid.kept), within
         # The drift hardly feels the lattice, and there are too few probes to spare it more terms.
         curved = [k for k, axis in enumerate(axes) if within[k].width and axis.name != "mu"]
         straight = [k for k, region in enumerate(within) if region.width and k not in curved]
@@ -67,13 +68,19 @@ class Probes:
         counted = probed >= np.sort(probed)[:, -_COUNTED, None]
         return np.sqrt(np.vecdot(misses * counted, misses) / counted.sum(axis=1))
 
-    def correction_error(self, log_likelihood: Floats) -> Floats | float:
+    def speak_for(self, log_likelihood: Floats, level: float) -> bool:
+        """Whether `error` also holds where the log likelihood is at this level. By lane."""
+        return level > np.sort(log_likelihood[self._kept : self._kept + WIDTH])[-_COUNTED] - _BELOW
+
+    def correction_error(self, log_likelihood: Floats, distance: float) -> Floats | float:
+        """At this distance from the regions' middle, in half widths. Outside, a cubic grows."""
         gain = self._gain(log_likelihood)
         if gain is None:
             return 0.0
         misses = gain @ self._to_misses.T
         # The fit averages the misses, and so does the posterior: about half of their size is left.
-        return 0.5 * np.sqrt(np.vecdot(misses, misses) / self._spare_probes)
+        share = 0.5 * max(1.0, 4 * distance**3 - 3 * distance)
+        return share * np.sqrt(np.vecdot(misses, misses) / self._spare_probes)
 
     def _gain(self, log_likelihood: Floats) -> Floats | None:
         """What the finer lattice adds at each probe; None if it was not run."""

@@ -12,6 +12,7 @@ from .accuracy import ORDER, Accuracy, assess
 from .cost import check_cost
 from .errors import InputError
 from .filter import Filter
+from .memory import Memory, Shelf
 from .plan import DEPTHS, Choice, Plan, two_digits
 from .planning import make_plan
 from .priors import Prior
@@ -24,10 +25,15 @@ _PASSES = 5
 _MOST_NODES = 99
 
 
-def compare(trades: Trades | pd.DataFrame, settings: ModelSettings | None = None) -> Result:
-    """Every candidate's evidence after every trade."""
+def compare(
+    trades: Trades | pd.DataFrame,
+    settings: ModelSettings | None = None,
+    memory: Memory | None = None,
+) -> Result:
+    """Every candidate's evidence after every trade. With a `memory`, new priors cost less."""
     settings = settings or ModelSettings()
-    *_, result = run_in_steps(Trades.of(trades, settings.factors), settings, block=len(trades))
+    trades = Trades.of(trades, settings.factors)
+    *_, result = run_in_steps(trades, settings, block=len(trades), memory=memory)
     return result
 
 
@@ -36,6 +42,7 @@ def run_in_steps(
     settings: ModelSettings,
     stopped: Callable[[], bool] = lambda: False,
     block: int = 64,
+    memory: Memory | None = None,
 ) -> Generator[Result, None, None]:
     """The result so far, a few times a second, starting with `block` trades.
 
@@ -43,8 +50,9 @@ def run_in_steps(
     """
     plan = make_plan(trades, settings, stopped)
     check_cost(trades, plan, settings.candidates)
+    shelf = Shelf(memory, trades) if memory else None
     for passes_left in range(_PASSES - 1, -1, -1):
-        running, size, snapshots = Filter(plan, settings.candidates), block, {}
+        running, size, snapshots = Filter(plan, settings.candidates, shelf=shelf), block, {}
         curves = Curves(*np.empty((len(Curves._fields), len(trades), len(settings.candidates))))
         while True:
             began, start = perf_counter(), running.position
@@ -115,7 +123,6 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     if (accuracy.trimming > goal).any():
         return plan  # Nothing else would show.
 
-    is_corrected = plan.grid_nodes < nodes
     has_points = any(prior and prior.points for _, prior in plan.priors)
     correction = max(posterior.correction_error for posterior in result.posteriors)
     is_miscorrected = correction > max(plan.tolerance, accuracy.interpolation.max() / 3)
@@ -136,7 +143,10 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
         return plan  # Such a pass would take many times longer, and still fall short.
     finer = min(_MOST_NODES, ceil(wanted) | 1)
     lattice = replace(lattice, nodes_per_tick=finer)
-    plan = replace(plan, lattice=lattice, grid_nodes=plan.grid_nodes if is_corrected else finer)
+    # The integral's grid stays on its lattice, and the probes correct it.
+    plan = replace(
+        plan, lattice=lattice, grid_nodes=finer if plan.evidence == "sum" else plan.grid_nodes
+    )
     reason = f"with {nodes}, the lattice's error in ln B was {accuracy.lattice.max():.2g}"
     return _noting(plan, Choice("grid.nodes_per_tick", finer, reason))
 

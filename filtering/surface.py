@@ -35,6 +35,28 @@ class Segment:
     def __len__(self) -> int:
         return len(self.summed)
 
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.summed)
+
+    @property
+    def nbytes(self) -> int:
+        return self.summed.nbytes + self.mean.nbytes + self.variance.nbytes
+
+    def part(self, start: int, stop: int) -> "Segment":
+        rows = slice(start - self.start, stop - self.start)
+        return Segment(
+            self.lanes, start, self.summed[rows], self.offsets, self.mean[rows], self.variance[rows]
+        )
+
+    def compact(self) -> "Segment":
+        """A copy that holds on to nothing more than stage 2 reads."""
+        kept = len(self.lanes.layout.grid.kept)
+        mean, variance = (
+            each[..., :kept].astype(np.float32) for each in (self.mean, self.variance)
+        )
+        return Segment(self.lanes, self.start, self.summed.copy(), self.offsets, mean, variance)
+
     def total(self, row: int) -> Floats:
         """The whole log likelihood after one trade, by (copy, lane)."""
         return self.summed[row] + (0 if self.offsets is None else self.offsets)
