@@ -66,7 +66,6 @@ class Review:
         self._scale = max(0.7, error / (hypot(*(self._errors[k] for k in self._common)) + 1e-9))
         self.rare_error = hypot(*(self._errors[k] for k in self._free if self._axes[k].rare))
         self.is_mixed = self._scale > 2  # What the axes do not explain is in the mixed terms.
-        self.is_probed = True  # Whether the probes' error is also that where the posterior is.
         self.pressed = any(map(self._presses, self._free))
 
     def box(self, tolerance: float, limit: float, escapes: int, may_thin: bool) -> list[Span]:

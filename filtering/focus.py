@@ -5,7 +5,7 @@ rule serves trade after trade, until the posterior nears a window's end or grows
 """
 
 from collections.abc import Sequence
-from functools import cache, cached_property, reduce
+from functools import cache, reduce
 from math import ceil, exp, prod, sqrt
 from typing import NamedTuple
 
@@ -77,9 +77,8 @@ class Focus:
             focus = cls(axes, box, windows, values)
         return focus
 
-    @cached_property
-    def watch(self) -> Watch:
-        """What tells that this rule no longer suits a later trade."""
+    def watch(self, slack: float) -> Watch:
+        """What tells that this rule no longer suits a later trade, with `slack` at its ends."""
         counts = [window.count for window in self.windows]
         points, limits = np.zeros((len(counts), 2, max(counts))), np.zeros((len(counts), 3))
         for k in self.free:
@@ -91,13 +90,13 @@ class Focus:
             points[k, 0, : counts[k]], points[k, 1, : counts[k]] = unit, 1 / weights
             variance = self.marginals[k] @ unit**2 - (self.marginals[k] @ unit) ** 2
             ends = (
-                exp(-_IN_USE) if is_open else 2.0
+                slack * exp(-_IN_USE) if is_open else 2.0
                 for is_open in (window.low > low, window.high < high)
             )
             limits[k] = *ends, _SHARPENED * variance
         common = [count for axis, count in zip(self.axes, counts, strict=True) if not axis.rare]
         overhang = np.flatnonzero(np.broadcast_to(self._is_outside, common))
-        return Watch(points, limits, overhang, prod(common), _OVERHANG_IN_USE)
+        return Watch(points, limits, overhang, prod(common), slack * _OVERHANG_IN_USE)
 
     @property
     def mean_log_likelihood(self) -> float:

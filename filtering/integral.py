@@ -27,6 +27,7 @@ from .priors import Floats
 from .probes import Probes
 from .rule import UNWATCHED
 from .settings import EFFECT_NAMES
+from .stage_two import Watch
 from .surface import Segment, first_true
 from .tensors import sparse_grid
 
@@ -40,10 +41,13 @@ _ROUGH = 0.25  # A smaller error is always worth more nodes.
 _DENSER = {1.0: 2.0, 2.0: np.inf}
 _FIRST_POINTS = 12
 _FARTHEST = 2.5  # From the probes' middle to the posterior, in half widths of their region.
+# A recorded box may be pressed this much harder, or the same prior could fail on it.
+_RECORDED_SLACK = 3.0
 
 
 class Integral(Evidence):
     _focus: Focus
+    _watch: Watch
 
     def __init__(self, plan: Plan, shelf: Shelf | None = None) -> None:
         # These are replaced, never changed, since a widened model starts as a shallow copy.
@@ -132,7 +136,7 @@ class Integral(Evidence):
         count = first_true(error > self._error_limit) if is_limited else len(error)
         if not count:
             return np.empty((0, 4))
-        watch = self._focus.watch if checked else UNWATCHED
+        watch = self._watch if checked else UNWATCHED
         rows = self._rows(segment, slice(trades.start, trades.start + count), watch)
         others = np.hypot(probes.correction_error(probed, self._distance), self._rare_error)
         rows[:, ERROR] = np.hypot(error, others)[: len(rows)]
@@ -143,7 +147,7 @@ class Integral(Evidence):
         trade = segment.start + row
         self._spend(segment.lanes, runner, self._refitted_at, trade)
         self._refitted_at, review = trade, self._review(segment, row)
-        if self._is_replaying and not self._recording_serves(review):
+        if self._is_replaying and not self._recording_serves(segment, row):
             self._filter_again(runner, trade, only_rare=False)
             segment = super()._next_segment(runner, trade + 1)
             review = self._review(segment, 0)
@@ -281,8 +285,7 @@ class Integral(Evidence):
         if self._plan.grid_nodes != self._plan.lattice.nodes_per_tick:
             self._distance = review.distance(probes.regions)
             self._correction_error = float(np.max(probes.correction_error(probed, self._distance)))
-        if self._is_replaying:
-            review.is_probed = probes.speak_for(probed[0], self._focus.mean_log_likelihood)
+        self._watch = self._focus.watch(_RECORDED_SLACK if self._is_replaying else 1.0)
         return review
 
     @property
@@ -318,9 +321,12 @@ class Integral(Evidence):
         self._surface = Replayed(stretch, position)
         return True
 
-    def _recording_serves(self, review: Review) -> bool:
-        is_corrected = self._distance < 1.2 * _FARTHEST
-        return review.is_probed and is_corrected and not review.pressed
+    def _recording_serves(self, segment: Segment, row: int) -> bool:
+        """For the trade that was last reviewed."""
+        probed = segment.total(row)[self._best_copy]
+        is_probed = self._probes.speak_for(probed, self._focus.mean_log_likelihood)
+        is_held = len(self._rows(segment, slice(row, row + 1), self._watch)) > 0
+        return is_probed and is_held
 
     def _return_to_recording(
         self, trade: int, review: Review, runner: Runner
@@ -331,7 +337,8 @@ class Integral(Evidence):
         before = dict(vars(self))
         if self._follow_recording(trade):
             segment = super()._next_segment(runner, trade + 1)
-            if self._recording_serves(recorded := self._review(segment, 0)):
+            recorded = self._review(segment, 0)
+            if self._recording_serves(segment, 0):
                 return segment, recorded
         vars(self).update(before)
         return None

@@ -70,7 +70,7 @@ class Probes:
 
     def speak_for(self, log_likelihood: Floats, level: float) -> bool:
         """Whether `error` also holds where the log likelihood is at this level. By lane."""
-        return level > np.sort(log_likelihood[self._kept : self._kept + WIDTH])[-_COUNTED] - _BELOW
+        return level > np.sort(log_likelihood[-WIDTH:])[-_COUNTED] - _BELOW
 
     def correction_error(self, log_likelihood: Floats, distance: float) -> Floats | float:
         """At this distance from the regions' middle, in half widths. Outside, a cubic grows."""
