@@ -7,7 +7,8 @@ only publishes immutable results; tabs pull them.
 
 import logging
 import threading
-from collections.abc import Hashable
+from collections.abc import Generator, Hashable
+from dataclasses import replace
 from queue import SimpleQueue
 from time import monotonic
 
@@ -16,6 +17,7 @@ from cachetools import LRUCache
 from ..filtering import Cancelled, InputError, Memory, ModelSettings, Result, Trades, run_in_steps
 
 _WORKERS = 2  # For each queue. The filter spreads each block over all cores by itself.
+_FIRST_BLOCK = 64
 _KEPT_BYTES = 400_000_000
 _BYTES_PER_JOB = 200_000  # For its plan and last posteriors.
 _MANY_TRADES, _LONG_STEP = 50_000, 2.0  # Either makes a job huge. The step is in seconds.
@@ -35,7 +37,8 @@ class Job:
         self.error: str | None = None
         self.passes = 0
         self.is_huge = len(trades) > _MANY_TRADES
-        self._steps = run_in_steps(trades, settings, lambda: self.subscribers == 0, memory=memory)
+        self.is_confirming = False
+        self._steps = self._run(memory)
 
     @property
     def finished(self) -> bool:
@@ -69,12 +72,28 @@ class Job:
             return False
         self.is_huge = len(self.trades) > _MANY_TRADES or monotonic() - began > _LONG_STEP
         self.passes += self.newest is None or self.newest.plan is not result.plan
-        if self.passes == 1 or len(result.trades) == len(self.trades):
+        is_whole = result.accuracy if self.is_confirming else len(result.trades) == len(self.trades)
+        if self.passes == 1 or is_whole:
             self.best = result
         self.newest = result
         if self.finished:
             self._steps.close()
         return not self.finished
+
+    def _run(self, memory: Memory | None) -> Generator[Result, None, None]:
+        """Curves from reused surfaces come first. Then a run of its own confirms them, so that
+        the final figures never depend on what the server ran before."""
+
+        def stopped() -> bool:
+            return self.subscribers == 0
+
+        for result in run_in_steps(self.trades, self.settings, stopped, _FIRST_BLOCK, memory):
+            if result.is_reused:
+                yield replace(result, accuracy=None)
+                self.is_confirming = True
+                yield from run_in_steps(self.trades, self.settings, stopped)
+            else:
+                yield result
 
 
 def job_key(trades: Trades, settings: ModelSettings) -> tuple[Hashable, tuple[Hashable, ...]]:

@@ -94,6 +94,7 @@ def assess(
     log_evidence: Floats,
     interpolation: Floats,
     stopped: Callable[[], bool],
+    threads: int | None = None,
 ) -> Accuracy:
     models = list(dict.fromkeys(posteriors))
     which = [models.index(posterior) for posterior in posteriors]
@@ -102,7 +103,9 @@ def assess(
         alike.setdefault(plan.of(candidates[posteriors.index(model)]), []).append(model)
     runner, shifts = Runner(History.of(trades, plan.lattice), stopped), {}
     for own, group in alike.items():
-        shifts.update(zip(group, _shifts(own, group, runner), strict=True))
+        shifts.update(
+            zip(group, _shifts(own, group, runner, threads or available_cores()), strict=True)
+        )
     by_candidate = np.array([shifts[posterior] for posterior in posteriors]).T
     lattice, trimming = _SAFETY * np.abs(by_candidate[:, :, None] - by_candidate[:, None])
     differ = np.not_equal.outer(which, which)
@@ -119,7 +122,7 @@ def assess(
     )
 
 
-def _shifts(plan: Plan, models: Sequence[Parameters], runner: Runner) -> Floats:
+def _shifts(plan: Plan, models: Sequence[Parameters], runner: Runner, threads: int) -> Floats:
     """For each model, how its log evidence would move on an endless lattice, and a deeper one."""
     stencils = [_stencil(model) for model in models]
     points = [
@@ -143,7 +146,7 @@ def _shifts(plan: Plan, models: Sequence[Parameters], runner: Runner) -> Floats:
     other_depth = next((deeper for deeper in DEPTHS if deeper > depth), DEPTHS[-2])
     coarse = replace(plan.lattice, nodes_per_tick=few)
     lattices = replace(coarse, nodes_per_tick=many), replace(coarse, depth=other_depth), coarse
-    with ThreadPoolExecutor(available_cores()) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         finer, deeper, present = pool.map(log_likelihood, lattices)
     remaining = nodes**-ORDER / (few**-ORDER - many**-ORDER)
     return np.c_[in_evidence(finer - present) * remaining, in_evidence(deeper - present)]

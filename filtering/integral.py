@@ -55,7 +55,7 @@ class Integral(Evidence):
         self._windows: dict[Axis, Span] = {}
         self._probed: dict[Axis, Span] = {}
         self._escapes, self._tolerance = 0, plan.tolerance
-        self._rare_error = self._correction_error = self._error_limit = 0.0
+        self._rare_error = self._correction_error = self._error_limit = self._correction_limit = 0.0
         self._distance = 0.0  # As for _FARTHEST.
         self._norm = 1.0  # Of the sparse grid.
         self._best_copy = self._refitted_at = 0
@@ -130,15 +130,15 @@ class Integral(Evidence):
 
     def _rows_while_fit(self, segment: Segment, trades: slice, checked: bool = True) -> Floats:
         probes, probed = self._probes, segment.of_copy(trades, self._best_copy)
-        error = probes.error(probed)
-        # A recording's error is as low as its own run could get it.
-        is_limited = checked and not self._is_replaying
-        count = first_true(error > self._error_limit) if is_limited else len(error)
+        error, correction_error = probes.error(probed), self._error_of_correction(probed)
+        is_over = (error > self._error_limit) | (correction_error > self._correction_limit)
+        # A recording's errors are as low as its own run could get them.
+        count = first_true(is_over) if checked and not self._is_replaying else len(error)
         if not count:
             return np.empty((0, 4))
         watch = self._watch if checked else UNWATCHED
         rows = self._rows(segment, slice(trades.start, trades.start + count), watch)
-        others = np.hypot(probes.correction_error(probed, self._distance), self._rare_error)
+        others = np.hypot(correction_error, self._rare_error)
         rows[:, ERROR] = np.hypot(error, others)[: len(rows)]
         return rows
 
@@ -159,6 +159,7 @@ class Integral(Evidence):
         self._rare_error = review.rare_error
         late = max(_LATE, self._patience(trade + 1, 0))
         self._error_limit = max(late * self._tolerance, 1.3 * review.error)
+        self._correction_limit = max(2 * late * self._tolerance, 1.5 * self._correction_error)
         self._refit_at = max(trade + 8, ceil(trade * _REFIT_GROWTH))
         if (self._is_kinked or self._is_replaying) and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
@@ -186,6 +187,12 @@ class Integral(Evidence):
             segment = self._move(review, better, norm, trade, runner)
             review = self._review(segment, 0)
         return segment, review
+
+    def _error_of_correction(self, probed: Floats) -> Floats | float:
+        """Kinks make the fit miss at random, and the posterior averages half of that away."""
+        return self._probes.correction_error(probed, self._distance) * (
+            0.5 if self._is_kinked else 1.5
+        )
 
     def _probes_are_stale(self, limit: float) -> bool:
         """They correct the lattice poorly if far wider than the posterior, or away from it."""
@@ -284,7 +291,7 @@ class Integral(Evidence):
         review = Review(self._focus, values, float(probes.error(probed)[0]))
         if self._plan.grid_nodes != self._plan.lattice.nodes_per_tick:
             self._distance = review.distance(probes.regions)
-            self._correction_error = float(np.max(probes.correction_error(probed, self._distance)))
+            self._correction_error = float(np.max(self._error_of_correction(probed)))
         self._watch = self._focus.watch(_RECORDED_SLACK if self._is_replaying else 1.0)
         return review
 
@@ -313,12 +320,17 @@ class Integral(Evidence):
     def _follow_recording(self, position: int) -> bool:
         """Take the recorded surface from this trade on, if there is one that meets the priors."""
         stretch = self._known.at(position)
-        if stretch is None or not all(map(overlaps_prior, self._axes, stretch.box)):
+        if (
+            stretch is None
+            or self._shelf is None
+            or not all(map(overlaps_prior, self._axes, stretch.box))
+        ):
             return False
         if not self._is_replaying or self._surface.lanes is not stretch.segment.lanes:
             self._refit_at = 0
         self._box, self._norm = dict(zip(self._axes, stretch.box, strict=True)), stretch.norm
         self._surface = Replayed(stretch, position)
+        self._shelf.was_used = True
         return True
 
     def _recording_serves(self, segment: Segment, row: int) -> bool:

@@ -86,7 +86,7 @@ class _Work(NamedTuple):
     moved: Row  # The same, while a step works on it.
     logs: Row
     room: int
-    count: int  # Of states.
+    height: int  # The number of states.
     nodes: int
     tiny: float
     depth: float
@@ -124,7 +124,7 @@ def _jump_decay(size: Pack) -> Pack:
 def _fill_laws(work: _Work, spread: Pack, drift: Pack, jumpiness: Pack, jumps: bool) -> None:
     """From half the move's variance and half its mean, before the hidden state scales them."""
     chance, zero = work.parameters[JUMP_CHANCE], splat(work.rows, 0.0)
-    for state in range(work.count):
+    for state in range(work.height):
         rows, law = work.states + state * STATE_ROWS, work.rows + (LAWS * work.room + state * LAW)
         scaled = spread * rows[SCALE] * rows[SCALE]
         up, down = flush(scaled + drift, work.tiny), flush(scaled - drift, work.tiny)
@@ -375,16 +375,16 @@ def _move_in_logs(
 def _observe_in_logs(
     work: _Work, log_near: Row, step: int, surprised: Pack, new: _Window
 ) -> tuple[Pack, Pack]:
-    """Replace the surprised lanes of `moved`. Returns its sum, and the log of the unit that is in."""
+    """Replace the surprised lanes of `moved`. Returns its sum, and the log of the sum's unit."""
     zero, total = splat(work.logs, 0.0), splat(work.moved, 0.0)
     log_rho, peak = log(work.parameters[RHO] + zero), zero + LOG_ZERO
-    for state in range(work.count):
+    for state in range(work.height):
         logs = work.logs + (LOG_ROWS + state) * work.room
         for j in range(new.size):
             distance = abs((new.left + j + work.nodes // 2) // work.nodes)
             logs[j] = logs[j] + _log_noise(log_near, step, log_rho, distance)
             peak = larger(peak, logs[j])
-    for state in range(work.count):
+    for state in range(work.height):
         moved, logs = work.moved + state * work.room, work.logs + (LOG_ROWS + state) * work.room
         for j in range(new.size):
             moved[j] = where_above(surprised, 0.0, flush(exp(logs[j] - peak), work.tiny), moved[j])
@@ -398,7 +398,7 @@ def _trim(work: _Work, end: int, inwards: int, most: int, least: Pack) -> int:
     for trimmed in range(most):
         node = work.moved + (end + trimmed * inwards)
         marginal = node[0]
-        for state in range(1, work.count):
+        for state in range(1, work.height):
             marginal = marginal + node[state * work.room]
         if not all_below(marginal, least):
             return trimmed
@@ -411,7 +411,7 @@ def _change_state(work: _Work, start: int, size: int, scale: Pack) -> tuple[Pack
 
     Returns the value's mean, counted from `start`, and its variance.
     """
-    count, half, room, moved = work.count, work.count // 2, work.room, work.moved + start
+    count, half, room, moved = work.height, work.height // 2, work.room, work.moved + start
     mean = square = splat(moved, 0.0)
     for state in range(count):
         rows, mass = work.states + state * STATE_ROWS, work.mass + state * room
@@ -449,12 +449,12 @@ def _heed_wait(work: _Work, size: int, years: float) -> None:
         work.rows + SPARE * work.room,
         splat(work.rows, 0.0),
     )
-    for state in range(work.count):
+    for state in range(work.height):
         rate = work.states[state * STATE_ROWS + RATE]
         density = rate / slowest * exp(larger((slowest - rate) * years, -LONGEST_SILENCE))
         densities[state] = density
         total = total + density * _sum(work.mass + state * work.room, size)
-    for state in range(work.count):
+    for state in range(work.height):
         mass, weight = work.mass + state * work.room, densities[state] / total
         for j in range(size):
             mass[j] = flush(mass[j] * weight, work.tiny)
@@ -464,7 +464,7 @@ def _heed_wait(work: _Work, size: int, years: float) -> None:
 def _mean_scale(work: _Work, size: int) -> Pack:
     """What the hidden state multiplies sigma by, summed over `moved`."""
     total = splat(work.rows, 0.0)
-    for state in range(work.count):
+    for state in range(work.height):
         share = _sum(work.moved + state * work.room, size)
         total = total + work.states[state * STATE_ROWS + SCALE] * share
     return total

@@ -91,19 +91,18 @@ class Memory:
         self.recordings: LRUCache[Hashable, Recording] = LRUCache(most_bytes, lambda r: r.nbytes)
 
 
-@dataclass(frozen=True)
 class Shelf:
-    """The part of a memory that is about one run's trades."""
+    """One run's view of a memory: what *other* runs found on its trades."""
 
-    memory: Memory
-    trades: Trades
-
-    def __deepcopy__(self, _: object) -> None:
-        """A filter's copy may be fed other trades."""
+    def __init__(self, memory: Memory, trades: Trades) -> None:
+        self.memory, self.trades, self.was_used = memory, trades, False
+        self._own: set[Hashable] = set()
 
     def get(self, plan: Plan, axes: Sequence[Axis]) -> Recording:
+        if (key := self._key(plan, axes)) in self._own:
+            return Recording()
         with self.memory.lock:
-            return self.memory.recordings.get(self._key(plan, axes), Recording())
+            return self.memory.recordings.get(key, Recording())
 
     def has_room(self, recording: Recording) -> bool:
         return recording.nbytes < _SHARE_OF_ONE * self.memory.recordings.maxsize
@@ -115,6 +114,7 @@ class Shelf:
             is_better = gained > 0 or (gained == 0 and recording.new_share > _WORTH_REPLACING)
             if is_better and recording.nbytes <= recordings.maxsize:
                 recordings[key] = recording
+                self._own.add(key)
 
     def _key(self, plan: Plan, axes: Sequence[Axis]) -> Hashable:
         """All that a surface depends on, which leaves out the priors' ranges and shapes."""

@@ -155,13 +155,14 @@ def _workspace(states: int, room: int, dtype: np.dtype[Any]) -> tuple[Packs, Flo
     if work is None or kind != (states, dtype) or work[0].shape[1] < room:
         if room * states > 2 * MAX_NODES:
             raise InputError(
-                f"one step needs {room // 2:,} lattice nodes; the limit is {MAX_NODES // states:,}: "
-                "look for a stray price, or use a larger tick or a lower top for sigma0"
+                f"one step needs {room // 2:,} lattice nodes; the limit is "
+                f"{MAX_NODES // states:,}: look for a stray price, or use a larger tick or a lower "
+                "top for sigma0"
             )
         # Rows that are a whole number of pages apart would fight over the same cache lines.
         room = max(4096, min(2 * room, room + (1 << 18))) // 64 * 64 + 69
         rows = aligned((WORK_ROWS + 2 * states, room), dtype)
         rows[kernels.ONES] = 1
-        work = rows, cast(Floats, aligned((LOG_ROWS + states, room), np.float64))
+        work = rows, aligned((LOG_ROWS + states, room), float)
         _local.work = (states, dtype), work
     return work

@@ -80,7 +80,6 @@ def make_plan(
         reason = "from the size of the moves, and raised if the error calls for it"
         choices.append(Choice("grid.nodes_per_tick", nodes, reason))
 
-    is_worth_correcting = settings.grid.evidence == "integral" and nodes > 2 * coarse
     plan = Plan(
         lattice=replace(survey.lattice, nodes_per_tick=nodes, factors=settings.factors),
         background=survey.background,
@@ -88,7 +87,7 @@ def make_plan(
         priors=priors,
         rare=tuple(factor for factor in EFFECT_NAMES if trades.factors[factor].mean() < _RARE),
         commonest=max(EFFECT_NAMES, key=lambda factor: trades.factors[factor].mean()),
-        grid_nodes=min(nodes, coarse) if refinement > 1 or is_worth_correcting else nodes,
+        grid_nodes=min(nodes, coarse) if refinement > 1 else nodes,
         tolerance=_LADDER_TOLERANCE if refinement > 1 else _TOLERANCE,
         last_trade=len(trades) - 1,
         choices=tuple(choices),

@@ -78,9 +78,8 @@ class Probes:
         if gain is None:
             return 0.0
         misses = gain @ self._to_misses.T
-        # The fit averages the misses, and so does the posterior: about half of their size is left.
-        share = 0.5 * max(1.0, 4 * distance**3 - 3 * distance)
-        return share * np.sqrt(np.vecdot(misses, misses) / self._spare_probes)
+        growth = max(1.0, 4 * distance**3 - 3 * distance)
+        return growth * np.sqrt(np.vecdot(misses, misses) / self._spare_probes)
 
     def _gain(self, log_likelihood: Floats) -> Floats | None:
         """What the finer lattice adds at each probe; None if it was not run."""

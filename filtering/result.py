@@ -59,6 +59,7 @@ class Result:
     snapshots: Snapshots
     start: int = 0  # How many trades the filter had seen before these.
     accuracy: Accuracy | None = None  # Known once a whole run has been checked.
+    is_reused: bool = False  # From a `Memory`: as accurate as a run of its own, but not the same.
 
     @property
     def log_evidence(self) -> pd.DataFrame:

@@ -29,11 +29,15 @@ def compare(
     trades: Trades | pd.DataFrame,
     settings: ModelSettings | None = None,
     memory: Memory | None = None,
+    threads: int | None = None,
 ) -> Result:
-    """Every candidate's evidence after every trade. With a `memory`, new priors cost less."""
+    """Every candidate's evidence after every trade.
+
+    With a `memory`, a new prior costs less. By default there is a thread for each core.
+    """
     settings = settings or ModelSettings()
     trades = Trades.of(trades, settings.factors)
-    *_, result = run_in_steps(trades, settings, block=len(trades), memory=memory)
+    *_, result = run_in_steps(trades, settings, memory=memory, threads=threads, block=len(trades))
     return result
 
 
@@ -43,6 +47,7 @@ def run_in_steps(
     stopped: Callable[[], bool] = lambda: False,
     block: int = 64,
     memory: Memory | None = None,
+    threads: int | None = None,
 ) -> Generator[Result, None, None]:
     """The result so far, a few times a second, starting with `block` trades.
 
@@ -52,7 +57,7 @@ def run_in_steps(
     check_cost(trades, plan, settings.candidates)
     shelf = Shelf(memory, trades) if memory else None
     for passes_left in range(_PASSES - 1, -1, -1):
-        running, size, snapshots = Filter(plan, settings.candidates, shelf=shelf), block, {}
+        running, size, snapshots = Filter(plan, settings.candidates, threads, shelf), block, {}
         curves = Curves(*np.empty((len(Curves._fields), len(trades), len(settings.candidates))))
         while True:
             began, start = perf_counter(), running.position
@@ -71,8 +76,10 @@ def run_in_steps(
                 break
 
         last = curves.log_evidence[-1], curves.error[-1]
-        accuracy = assess(trades, plan, settings.candidates, result.posteriors, *last, stopped)
-        result = replace(result, accuracy=accuracy)
+        accuracy = assess(
+            trades, plan, settings.candidates, result.posteriors, *last, stopped, threads
+        )
+        result = replace(result, accuracy=accuracy, is_reused=bool(shelf and shelf.was_used))
         better = _refined(result, settings) if passes_left else plan
         if better == plan:
             yield result

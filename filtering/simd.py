@@ -54,7 +54,7 @@ class Row(Protocol):
     def __add__(self, packs: int, /) -> "Row": ...
 
 
-def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Packs:
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """An array of packs that starts on a cache line, where a load costs half as much."""
     size = WIDTH * math.prod(shape) * np.dtype(dtype).itemsize
     spare = np.empty(size + _CACHE_LINE, np.uint8)

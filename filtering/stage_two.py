@@ -131,7 +131,7 @@ def average(
     """
     trades, room, points = len(log_likelihood), work.shape[1], len(log_weights)
     joint, mass, rest = row(work) + JOINT * room, row(work) + MASS * room, row(work)
-    one, back = np.int64(ONE), points > 0  # Literals would each be compiled apart.
+    one, back = ONE * points, points > 0  # Literals would each be compiled apart.
     for first in range(0, trades, WIDTH):
         count = min(WIDTH, trades - first)
         for place in range(size):

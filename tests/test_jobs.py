@@ -10,7 +10,7 @@ import pytest
 from tickbayes.dashboard import jobs
 from tickbayes.dashboard.jobs import JobStore
 from tickbayes.data import SCENARIOS
-from tickbayes.filtering import Cancelled, Trades, compare
+from tickbayes.filtering import Cancelled, Memory, Trades, compare
 
 SCENARIO = SCENARIOS["figure-4.1"]
 SETTINGS = SCENARIO.settings.replace(  # Little to integrate and nothing to refine, for speed.
@@ -50,7 +50,7 @@ def stuck(monkeypatch):
     """Makes runs wait until cancelled. The events say that one has started, and has stopped."""
     started, cancelled = threading.Event(), threading.Event()
 
-    def run(trades, settings, stopped):
+    def run(trades, settings, stopped, *_):
         started.set()
         until(stopped)
         cancelled.set()
@@ -134,7 +134,7 @@ def test_a_failure_is_reported_and_the_same_run_can_be_tried_again(store, monkey
 def test_a_short_job_does_not_wait_for_the_long_steps_of_huge_ones(store, monkeypatch):
     holding, real = threading.Semaphore(0), jobs.run_in_steps
 
-    def run(trades, settings, stopped):
+    def run(trades, settings, stopped, *_):
         if len(trades) > len(TRADES):
             holding.release()
             until(stopped)
@@ -160,3 +160,16 @@ def test_kept_jobs_are_bounded_by_their_real_size(store, monkeypatch):
             small.release(kept[-1])
         assert small.subscribe(TRADES, OTHER) is kept[1]
         assert small.subscribe(TRADES, SETTINGS) is not kept[0]
+
+
+def test_a_new_prior_is_drawn_from_the_old_surface_and_then_confirmed():
+    memory, changed = Memory(), SETTINGS.replace(priors={"side": {"high": 0.9}})
+    compare(TRADES, SETTINGS, memory)
+    job, expected = jobs.Job(TRADES, changed, memory), compare(TRADES, changed).curves.log_evidence
+    job.subscribers = 1
+    while not job.is_confirming:
+        assert job.step()
+    assert 0 < np.abs(job.best.curves.log_evidence - expected).max() < 0.1
+    while job.step():
+        assert len(job.best.trades) == len(TRADES)
+    np.testing.assert_allclose(job.best.curves.log_evidence, expected, rtol=0, atol=1e-9)
