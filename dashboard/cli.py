@@ -201,7 +201,7 @@ def batch(
     ],
     out: Annotated[Path, _option("Write a row for each day: .csv, .csv.gz or .parquet.", "FILE")],
     workers: Annotated[
-        int | None, _option("Days at once, on a core each.  [default: all cores]", "N", min=1)
+        int | None, _option("Days at once.  [default: one for each core]", "N", min=1)
     ] = None,
     scheduler: Annotated[str | None, _option("Run on this Dask cluster.", "ADDRESS")] = None,
     **_: Any,

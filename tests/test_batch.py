@@ -82,13 +82,13 @@ class Here(LocalPool):
     """Runs each task at once. `fate` may raise, as if its worker had."""
 
     def __init__(self):
-        self.room, self.days, self.fate = 2, [], lambda name: None
+        self.room, self.threads, self.days, self.fate = 2, None, [], lambda name: None
 
     def submit(self, task, *arguments):
         future = Future()
         try:
             if task is day.run_day:
-                self.days.append(name := arguments[2].name)
+                self.days.append(name := arguments[3].name)
                 self.fate(name)
             future.set_result(task(*arguments))
         except BrokenExecutor as error:
@@ -212,9 +212,17 @@ def test_a_dead_worker_takes_only_its_own_task():
     with closing(LocalPool(2)) as pool:
         slow, fatal = pool.submit(time.sleep, 0.3), pool.submit(os._exit, 9)
         assert isinstance(fatal.exception(30), BrokenExecutor) and slow.result(30) is None
-        if hasattr(os, "sched_getaffinity"):
-            cores = [pool.submit(os.sched_getaffinity, 0) for _ in range(2)]
-            assert [len(each.result(30)) for each in cores] == [1, 1]
+        again = [pool.submit(os.getpid) for _ in range(2)]
+        assert len({os.getpid(), *(each.result(30) for each in again)}) == 3
+
+
+@pytest.mark.parametrize(("workers", "threads"), [(1, None), (2, 1)])
+def test_workers_do_not_compete_for_cores(table, here, monkeypatch, workers, threads):
+    with closing(LocalPool(workers)) as pool:
+        here.threads, asked = pool.threads, set()
+    monkeypatch.setattr(day, "compare", lambda *_, threads: asked.add(threads))
+    run_batch("in/sub", "b.csv")
+    assert asked == {threads}
 
 
 @pytest.mark.parametrize(
@@ -236,7 +244,7 @@ with contextlib.suppress(KeyboardInterrupt), contextlib.closing(LocalPool(1)) as
         assert psutil.Process(int(parent.stdout.readline())).ppid() == parent.pid
         send(parent.pid, number)
         # The pipes close only when every process that inherited them has ended.
-        assert "Traceback" not in parent.communicate(timeout=30)[1]
+        assert parent.communicate(timeout=30)[1] == ""
 
 
 def test_a_dask_cluster_gives_the_same(table, tmp_path_factory):

@@ -3,7 +3,6 @@
 import logging
 import threading
 import warnings
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from importlib.metadata import version
@@ -12,19 +11,19 @@ from time import monotonic
 from typing import Any
 
 from cachetools import LRUCache
-from distributed import Client, KilledWorker, get_worker
+from distributed import Client, KilledWorker
 
 from ...filtering import InputError
 from .inputs import read_input
-from .pool import on_one_core
 
 _CONNECT_SECONDS, _PATIENCE_SECONDS, _LOOK_SECONDS = 10, 600, 2
 _KEPT_FILES = 4  # Besides those that a running task needs.
 _CLIENTS_LOG = logging.getLogger("distributed.client")
-_threads: dict[int, int] = {}  # On a worker: the number of each thread that has had a task.
 
 
 class Cluster:
+    threads: int | None = 1  # Dask gives a worker as many tasks as it has threads.
+
     def __init__(self, address: str, say: Callable[[str], None]) -> None:
         self._address, self._say = address, say
         _CLIENTS_LOG.addFilter(self._is_worth_logging)
@@ -38,7 +37,7 @@ class Cluster:
             ) from None
         self._files: LRUCache[str, Any] = LRUCache(_KEPT_FILES)
         self._running: set[Any] = set()  # Dask cancels a task that nobody holds.
-        self._cores: dict[str, int] = {}  # By worker: its first core among its machine's.
+        self._checked: set[str] = set()  # Workers whose release is known.
         self._thread_count, self._looked_at, self._idle_since = 0, -float("inf"), None
 
     @property
@@ -66,7 +65,7 @@ class Cluster:
                 outcome.set_exception(self._lost(error))
             self._running.discard(remote)
 
-        remote = self._send(_on_worker, self._cores, task, *arguments)
+        remote = self._send(task, *arguments)
         self._running.add(remote)
         # Not in Dask's own thread, which the exit would wait for if the client closed meanwhile.
         remote.add_done_callback(lambda _: threading.Thread(target=finish, daemon=True).start())
@@ -91,7 +90,7 @@ class Cluster:
     def _look(self) -> None:
         try:
             threads: dict[str, int] = self._client.nthreads()
-            new = [worker for worker in threads if worker not in self._cores]
+            new = [worker for worker in threads if worker not in self._checked]
             run = self._client.run
             found = run(version, "tickbayes", workers=new, on_error="return") if new else {}
         except Exception as error:
@@ -100,12 +99,8 @@ class Cluster:
             if theirs != (ours := version("tickbayes")) and not isinstance(theirs, OSError):
                 has = f"has tickbayes {theirs}" if isinstance(theirs, str) else "lacks tickbayes"
                 raise InputError(f"the Dask worker at {worker} {has}; install {ours} there")
-        taken, self._cores = Counter[str](), {}
-        for worker, count in sorted(threads.items()):
-            machine = worker.rpartition(":")[0]
-            self._cores[worker] = taken[machine]
-            taken[machine] += count
-        self._thread_count, self._looked_at = taken.total(), monotonic()
+        self._checked = set(threads)
+        self._thread_count, self._looked_at = sum(threads.values()), monotonic()
         if threads:
             self._idle_since = None
         elif self._idle_since is None:
@@ -120,8 +115,3 @@ class Cluster:
             f"the Dask cluster at {self._address} failed ({cause}); the same command goes on from "
             "the finished days"
         )
-
-
-def _on_worker(cores: dict[str, int], task: Callable[..., Any], *arguments: Any) -> Any:
-    thread = _threads.setdefault(threading.get_ident(), len(_threads))
-    return on_one_core(cores.get(get_worker().address, 0) + thread, task, *arguments)

@@ -41,7 +41,7 @@ def list_days(recipe: Recipe, trades: Sent) -> list[Row]:
     return [whole]
 
 
-def run_day(recipe: Recipe, source: Row, *files: Sent) -> Row:
+def run_day(recipe: Recipe, source: Row, threads: int | None, *files: Sent) -> Row:
     """The files are the trades, and perhaps their quotes."""
     row: Row = {}
     with _recording_failure(row):
@@ -53,7 +53,7 @@ def run_day(recipe: Recipe, source: Row, *files: Sent) -> Row:
         row |= {"trades": len(tape.trades), "news": kinds_text(tape.periods)}
         row["settings"] = settings_text(settings)
         with threadpool_limits(1, "blas"):  # As the commands have it, and a cluster may not.
-            row |= _figures(compare(tape.trades, settings), left_out)
+            row |= _figures(compare(tape.trades, settings, threads=threads), left_out)
     return row
 
 

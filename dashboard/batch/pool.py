@@ -1,5 +1,5 @@
-"""Workers on this machine. Each is a process with an executor of its own, so that one that dies
-takes only its own task with it."""
+"""Workers on this machine. Each is a process on a pipe of its own, so that one that dies takes only
+its own task with it. The stock pools share queues, whose semaphores a kill would leak."""
 
 import multiprocessing
 import os
@@ -7,18 +7,22 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Protocol
+
+from ..importing import importing
 
 _SPAWN = multiprocessing.get_context("spawn")  # A fork of a process with threads can hang.
 
 
 class Pool(Protocol):
     """A task whose worker dies ends in `BrokenExecutor`."""
+
+    threads: int | None  # For each task. None is one for each core.
 
     @property
     def room(self) -> int:
@@ -36,9 +40,10 @@ class Pool(Protocol):
 
 class LocalPool:
     def __init__(self, workers: int) -> None:
-        self.room = workers
-        self._executors: dict[int, ProcessPoolExecutor] = {}  # Each starts when first needed.
+        self.room, self.threads = workers, 1 if workers > 1 else None
+        self._workers: dict[int, _Worker] = {}  # Each starts when first needed.
         self._tasks: dict[int, Future[Any]] = {}
+        self._listeners = ThreadPoolExecutor(workers)
         # Nothing is sent. Workers end when this end closes, which even a kill -9 does.
         self._far_end, self._lifeline = _SPAWN.Pipe(duplex=False)
 
@@ -47,36 +52,38 @@ class LocalPool:
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Future[Any]:
         place = next(k for k in range(self.room) if k not in self._tasks or self._tasks[k].done())
-        # The offset lets batches that run side by side start from different cores.
-        call = on_one_core, os.getpid() + place, task, *arguments
-        try:
-            self._tasks[place] = self._executors[place].submit(*call)
-        except (KeyError, BrokenExecutor):
-            self._executors[place] = ProcessPoolExecutor(1, _SPAWN, _hold_on, (self._far_end,))
-            with _starting_workers():
-                self._tasks[place] = self._executors[place].submit(*call)
+        if place not in self._workers or not self._workers[place].process.is_alive():
+            self._workers[place] = _Worker(self._far_end)
+        self._tasks[place] = self._listeners.submit(self._workers[place].run, task, arguments)
         return self._tasks[place]
 
     def close(self) -> None:
         self._lifeline.close()
-        for executor in self._executors.values():
-            executor.shutdown()
+        self._listeners.shutdown()
+        for worker in self._workers.values():
+            worker.process.join()
         self._far_end.close()
 
 
-def on_one_core(place: int, task: Callable[..., Any], *arguments: Any) -> Any:
-    """The filter starts a thread for each core that it may use, and other workers need those."""
-    if not hasattr(os, "sched_setaffinity"):
-        return task(*arguments)
-    cores = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, [cores[place % len(cores)]])  # For this thread, and those it starts.
-    try:
-        return task(*arguments)
-    finally:
-        os.sched_setaffinity(0, cores)
+class _Worker:
+    def __init__(self, lifeline: Connection) -> None:
+        self._line, far_end = _SPAWN.Pipe()
+        self.process = _SPAWN.Process(target=_serve, args=(far_end, lifeline), daemon=True)
+        with far_end, _starting_workers():
+            self.process.start()
+
+    def run(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        try:
+            self._line.send((task, arguments))
+            return self._line.recv()
+        except (EOFError, OSError):
+            self.process.join()
+            raise BrokenExecutor from None
 
 
-def _hold_on(lifeline: Connection) -> None:
+def _serve(line: Connection, lifeline: Connection) -> None:
+    """A task returns its failures. One that raises ends the worker."""
+
     def watch() -> None:
         try:
             lifeline.recv()
@@ -84,6 +91,12 @@ def _hold_on(lifeline: Connection) -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    with suppress(EOFError, ConnectionError):  # The parent has gone.
+        with importing():  # The first task brings in the libraries.
+            task, arguments = line.recv()
+        while True:
+            line.send(task(*arguments))
+            task, arguments = line.recv()
 
 
 @contextmanager

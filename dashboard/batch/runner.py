@@ -187,7 +187,8 @@ class _Batch:
             if day is None:
                 running[pool.submit(list_days, self._recipe, sent[0])] = task
             else:
-                running[pool.submit(run_day, self._recipe, day["source"], *sent)] = task
+                arguments = self._recipe, day["source"], pool.threads, *sent
+                running[pool.submit(run_day, *arguments)] = task
 
     def _collect(self, task: _Task, future: Future[Any]) -> None:
         try:
