@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
 from ..filtering import InputError
+from .batch.table import MARK
+from .glimpse import glimpse
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet", ".pq", ".gz", ".zip")
 _MOST_FILES = 2000  # In a menu.
@@ -18,7 +21,15 @@ class Folder:
 
     @cached_property
     def names(self) -> list[str]:
-        return sorted(islice(self.walk(), _MOST_FILES))
+        """For a menu of inputs, which a batch's result is not."""
+        inputs = (name for name in self.walk() if self._result_time(name) is None)
+        return sorted(islice(inputs, _MOST_FILES))
+
+    def results(self) -> list[str]:
+        """Of batches, the newest first."""
+        times = ((self._result_time(name), name) for name in self.walk())
+        found = [(-time, name) for time, name in times if time is not None]
+        return [name for _, name in sorted(found)]
 
     def walk(self, called: str | None = None) -> Iterator[str]:
         """All of its files, or those with this name in any subfolder."""
@@ -39,3 +50,17 @@ class Folder:
             and os.path.isfile(path)
             and path.resolve().is_relative_to(self._root)
         )
+
+    def _result_time(self, name: str) -> int | None:
+        """When it was written, if it is a batch's result."""
+        with suppress(OSError):  # It has just gone.
+            status = (path := self._root / name).stat()
+            if _is_result(path, status.st_mtime_ns, status.st_size):
+                return status.st_mtime_ns
+        return None
+
+
+@lru_cache(4 * _MOST_FILES)
+def _is_result(path: Path, *stamp: int) -> bool:
+    """Every new tab asks, so a file is opened again only when its stamp changes."""
+    return MARK.encode() in glimpse(path)

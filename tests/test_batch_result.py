@@ -1,10 +1,12 @@
 """A stored result: reading it back, pooling it, and finding its days' files."""
 
+import os
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import panel as pn
 import pytest
 from made_up_days import csv, prints
 
@@ -17,6 +19,7 @@ from tickbayes.dashboard.batch.pooled import usual_pair
 from tickbayes.dashboard.batch.sheet import about_ending, calendar_sheet
 from tickbayes.dashboard.batch.table import settings_in, settings_text
 from tickbayes.dashboard.folder import Folder
+from tickbayes.dashboard.views.fields import Upload
 from tickbayes.data import SCENARIOS, Question
 from tickbayes.filtering import InputError, compare
 
@@ -115,6 +118,29 @@ def test_a_result_cannot_name_a_file_outside_the_folder(tmp_path, monkeypatch):
     assert len(files.load(row)[0].tape.trades) == 120
     Path(data, "sub/day.csv").write_bytes(content)
     assert DayFiles(Folder(data)).load(row)[0].tape.title == "sub/day.csv"
+
+
+def test_a_folder_keeps_results_apart_from_inputs(tmp_path):
+    (tmp_path / "day.csv").write_bytes(csv(prints()))
+    (tmp_path / "old.csv").write_bytes(VERSION_1)
+    os.utime(tmp_path / "old.csv", (0, 0))
+    TABLE.to_parquet(tmp_path / "recent.parquet")
+    assert Folder(tmp_path).names == ["day.csv"]
+    assert Folder(tmp_path).results() == ["recent.parquet", "old.csv"]
+    (tmp_path / "old.csv").write_bytes(csv(prints()))
+    assert Folder(tmp_path).names == ["day.csv", "old.csv"]
+
+
+def test_an_upload_waits_for_the_page_to_load(monkeypatch):
+    waiting, received = [], []
+    monkeypatch.setattr(type(pn.state), "onload", staticmethod(waiting.append))
+    upload = Upload("Open a batch result", 1, lambda *file: received.append(file))
+    chunk = {"chunk": 1, "total_chunks": 1, "name": "days.csv", "data": VERSION_1}
+    upload._handle_msg({"status": "upload_event", **chunk})
+    upload._handle_msg({"status": "finished"})
+    assert not received
+    waiting.pop()()
+    assert received == [(VERSION_1, "days.csv")]
 
 
 def test_the_example_is_what_its_days_give():

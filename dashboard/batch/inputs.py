@@ -1,24 +1,21 @@
 """Find a batch's trade files, and know each by its content."""
 
-import gzip
 import hashlib
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import BadZipFile, ZipFile
 
-from ...data.unpack import GZIP, PARQUET, ZIP, read_table_file
+from ...data.unpack import read_table_file
 from ...filtering import InputError
 from ..files import is_stream
 from ..folder import TABLE_SUFFIXES
+from ..glimpse import glimpse
 
 _NOT_TRADES = re.compile(
     r"(?i)(readme|licen[cs]e|notice|changelog)(?![a-z])|~\$|.*\.(md|toml|progress-journal)$"
 )
-_GLIMPSE = 1 << 14
 
 
 class Input(NamedTuple):
@@ -55,28 +52,6 @@ def read_input(path: Path) -> bytes:
     if is_stream(path):
         raise InputError(f"{path} is a pipe or a device, and a batch needs files")
     return read_table_file(path)
-
-
-def glimpse(path: Path) -> bytes:
-    """The part of a table that names its columns, at little cost. Empty if it cannot be had."""
-    if not os.path.isfile(path):
-        return b""
-    try:
-        with path.open("rb") as file:
-            start = file.read(_GLIMPSE)
-            if start.startswith(PARQUET):
-                file.seek(max(0, path.stat().st_size - 4 * _GLIMPSE))
-                return file.read()
-            file.seek(0)
-            if start.startswith(GZIP):
-                return gzip.GzipFile(fileobj=file).read(_GLIMPSE)
-            if start.startswith(ZIP):
-                book = ZipFile(file)
-                texts = {"xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"} & {*book.namelist()}
-                return b"".join(book.open(name).read(_GLIMPSE) for name in texts)
-            return start
-    except (OSError, EOFError, ValueError, RuntimeError, BadZipFile, zlib.error):
-        return b""
 
 
 def _walk(paths: Iterable[Path], seen: set[str], is_named: bool) -> Iterator[tuple[Path, bool]]:

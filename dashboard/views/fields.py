@@ -7,6 +7,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 import param
 
@@ -86,11 +87,15 @@ class Upload(pmui.FileInput):
         elif msg["status"] == "error":
             self._problem.show([self._too_large])
         else:
-            self._send_msg({"status": "finished"})
-            if refusal or not content:
-                self._problem.show([refusal or "That file is empty."])
-            else:
-                self._received(content, self._name)
+            # Panel loses changes that are made before the page has loaded.
+            pn.state.onload(partial(self._finish, content, self._name, refusal))
+
+    def _finish(self, content: bytes, name: str, refusal: str) -> None:
+        self._send_msg({"status": "finished"})
+        if refusal or not content:
+            self._problem.show([refusal or "That file is empty."])
+        else:
+            self._received(content, name)
 
     def _add(self, chunk: Any) -> None:
         if chunk["chunk"] == 1 and self._content.tell():

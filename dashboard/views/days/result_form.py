@@ -1,7 +1,6 @@
 """Choose the result to show: the simulated one, one in the data folder, or an upload."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -9,10 +8,9 @@ import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
 
-from ....filtering import Cancelled, InputError
+from ....filtering import Cancelled
 from ...batch.example import ABOUT, TITLE, example_file, example_result
-from ...batch.inputs import glimpse
-from ...batch.table import MARK, read_batch
+from ...batch.table import read_batch
 from ...folder import Folder
 from ...loader import in_thread
 from ..attempt import Attempt
@@ -54,7 +52,7 @@ class ResultForm:
         """The folder's newest result takes the example's place."""
         folder = self._folder
         assert folder is not None
-        names = await in_thread(lambda: _results_in(folder))
+        names = await in_thread(folder.results)
         self._listed |= {name: _IN_FOLDER + name for name in names}
         self._list()
         if names and not self._requests:
@@ -101,13 +99,3 @@ class ResultForm:
             options[f"{self._uploaded[1].title} (opened)"] = self._uploaded[0]
         with self._choosing.writing():
             self._choice.param.update(options=options, value=self._open)
-
-
-def _results_in(folder: Folder) -> list[str]:
-    """The newest first."""
-    written = {}
-    for name in folder.walk():
-        with suppress(InputError, OSError):  # It has just gone.
-            if MARK.encode() in glimpse(path := folder.path(name)):
-                written[name] = path.stat().st_mtime
-    return sorted(written, key=lambda name: -written[name])
