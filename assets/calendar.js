@@ -3,6 +3,7 @@
 
 const WORDS = ["weak", "positive", "strong", "decisive"]
 const SIGNS = {approximate: "~", failed: "×", unfinished: ""}
+const UNTESTED = "cannot be tested"
 const MOST_LISTED = 100
 const MOVES = {ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0]}
 const byName = new Intl.Collator(undefined, {numeric: true}).compare
@@ -26,11 +27,11 @@ function daysOf(month, used) {
 }
 
 function describe(sheet, at) {
-  const {lanes, dates, news, values, shades, statuses} = sheet
+  const {lanes, dates, news, values, shades, statuses, untested} = sheet
   const day = spelled(dates[at], {weekday: "short", day: "numeric", month: "short", year: "numeric"})
   const side = shades[at] > 0 ? sheet.favoured : sheet.against
   const verdict = shades[at] ? `${WORDS[Math.abs(shades[at])]} for ${side}` : WORDS[0]
-  const figure = values[at] && `${sheet.factor} = ${values[at]}, ${verdict}`
+  const figure = untested[at] ? UNTESTED : values[at] && `${sheet.factor} = ${values[at]}, ${verdict}`
   const status = statuses[at] !== "ok" && statuses[at]
   return [`${lanes[at]}, ${day}`, news[at] || (values[at] && "no news"), figure, status].filter(Boolean).join(" · ")
 }
@@ -46,11 +47,14 @@ function drawKey(root, sheet) {
   element("span", scale, "", `for ${sheet.favoured}`)
   element("span", key, "", "Steps at Bayes factors of 3, 20 and 150")
   element("span", key, "", "● news")
-  for (const [status, sign] of Object.entries(SIGNS)) {
-    if (!sheet.statuses.includes(status)) continue
+  const explain = (className, sign, meaning) => {
     const entry = element("span", key, "entry")
-    element("span", entry, `cell shade0 ${status}`, sign)
-    element("span", entry, "", status)
+    element("span", entry, `cell shade0 ${className}`, sign)
+    element("span", entry, "", meaning)
+  }
+  if (sheet.untested.includes(true)) explain("untested", "", UNTESTED)
+  for (const [status, sign] of Object.entries(SIGNS)) {
+    if (sheet.statuses.includes(status)) explain(status, sign, status)
   }
 }
 
@@ -85,6 +89,7 @@ function drawMonths(root, sheet) {
         const status = sheet.statuses[at]
         const cell = element("button", line, `cell shade${sheet.shades[at]} ${status}`, SIGNS[status])
         Object.assign(cell, {at, tabIndex: cells.size ? -1 : 0, ariaLabel: `${lane} ${sheet.dates[at]}`})
+        cell.classList.toggle("untested", sheet.untested[at])
         cell.style.gridColumn = columns.get(sheet.dates[at])
         cells.set(at, cell)
       }
@@ -105,17 +110,17 @@ function drawPooled(root, sheet, pick) {
   const {factor, favoured, against} = sheet
   element("h2", root, "", "Pooled by kind of news")
   element("p", root, "", (
-    `Each row adds up its days' ${factor}. That is the evidence that ${favoured} holds on all of them ` +
-    `rather than ${against}, if each day has its own parameters and the days are independent. Symbols ` +
-    "that move together are not, and one day can carry a sum, so read the median and the counts too. " +
-    "A day with several kinds counts in each. Press a kind to pick out its days."
+    `Each row adds up its days' ${factor}, which weighs ${favoured} on all of them against ${against} on all ` +
+    "of them, if the days are independent. Symbols that move together are not, and one day can carry " +
+    "a sum, so read the median and the counts too. A day with several kinds counts in each. " +
+    "Press a kind to pick out its days."
   ))
   const frame = Object.assign(element("div", root, "table wide pooled"), {tabIndex: 0})
   const table = element("table", frame)
   const head = element("tr", table)
   const titles = [
-    "News", "Days", `Sum of ${factor}`, "Numerical error", "Evidence", "Median day", `Decisive for ${favoured}`,
-    `Decisive for ${against}`, "With other news", "Approximate", "Failed or unfinished",
+    "News", "Days", `Sum of ${factor}`, "Numerical error", "Evidence", "Median day", `Days decisive for ${favoured}`,
+    `Days decisive for ${against}`, "With other news", "Approximate", "Failed or unfinished",
   ]
   for (const title of titles) element("th", head, "", title)
   return sheet.pooled.map(({kind, shade, cells}) => {
@@ -123,7 +128,8 @@ function drawPooled(root, sheet, pick) {
     const button = element("button", element("td", line), "link", kind)
     button.onclick = () => pick(kind)
     const [, , , verdict] = cells.map(cell => element("td", line, cell === "0" ? "none" : "", cell))
-    if (verdict.textContent) verdict.prepend(element("span", verdict, `cell shade${shade}`))
+    const look = verdict.textContent === UNTESTED ? "untested" : `shade${shade}`
+    if (verdict.textContent) verdict.prepend(element("span", verdict, `cell ${look}`))
     return button
   })
 }

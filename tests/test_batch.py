@@ -147,6 +147,7 @@ def test_only_what_changed_is_done_again(tickbayes, table, here):
         here.days.clear()
         done = tickbayes(f"{BATCH} {more}")
         assert "bad_20240307.csv (2024-03-07): line 3: price 'five5'" in done.status
+        assert "2024-03-08 to 2024-03-11, which leaves 1 day outside" in done.out
         return len(here.days)
 
     before = Path("in/days.csv").read_bytes()
@@ -313,7 +314,8 @@ def test_two_batches_cannot_share_an_output(table):
 def test_news_applies_to_the_days_that_can_test_it(tickbayes, table, here):
     words = "in/both.csv --config in/quick.toml --symbol=-B"
     news = "--news", "08:20", "--news", f"{DAYS[2]} 08:05", "--news", "15:00"
-    assert tickbayes(f"batch {words} --out b.parquet", *news).status == 0
+    done = tickbayes(f"batch {words} --out b.parquet", *news)
+    assert done.status == 0 and "On 2 days, news was left out" in done.out
     found = read_batch("b.parquet")
     assert found["notes"].str.contains("test the news '15:00'").all()
     for at, times in enumerate(["--news 08:20", "--news 08:20 --news 08:05"]):
@@ -321,7 +323,8 @@ def test_news_applies_to_the_days_that_can_test_it(tickbayes, table, here):
             tickbayes, f"{words} --from {DAYS[at + 1]} --to {DAYS[at + 1]} {times}"
         )
         assert last[FIGURES].tolist() == found.loc[at, FIGURES].tolist()
-    assert "Answer with --zone" in tickbayes(f"batch {words} --out b.csv --news 13:20Z").status
+    refusal = tickbayes(f"batch {words} --out b.csv --news 13:20Z").status
+    assert "and 1 like it" in refusal and refusal.count("Answer with --zone") == 1
 
 
 def test_a_kind_of_news_has_no_effect_on_a_day_without_it(tickbayes, table, here):

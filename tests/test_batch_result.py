@@ -47,6 +47,13 @@ def test_pooling_adds_the_days_that_have_figures():
     assert np.isnan(pooled.loc["News not known", "log_bayes_factor"])
 
 
+def test_pooling_does_not_overstate():
+    assert pool_by_news(TABLE[:2], "M2", "M1").loc["All days", "median"] == 10
+    verdicts = {row["kind"]: row["cells"][3] for row in calendar_sheet(TABLE, "M2", "M1")["pooled"]}
+    assert verdicts["Fed"] == "positive for M2, but not on most days"
+    assert verdicts["CPI"] == "positive for M1" and verdicts["No news"] == "cannot be tested"
+
+
 def test_every_dated_row_has_its_own_cell():
     sheet = calendar_sheet(TABLE, "M2", "M1")
     assert sheet["lanes"] == ["A", "A", "=B", "A (2)", "d", "e"] and sheet["repeats"] == 1

@@ -1,6 +1,7 @@
 """The `batch` command: run the days, and print what they come to."""
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -9,16 +10,18 @@ from textwrap import indent
 import pandas as pd
 from tqdm import tqdm
 
-from ...data import Settings, read_settings
+from ...data import Calendar, Settings, read_settings
 from ...data.report import counted
 from ...filtering import InputError
 from ...filtering.packs import needs_compiling
 from ...filtering.result import bayes_factor_name
 from ..files import check_outputs
+from ..marks import items_of
 from ..run_options import Options, answering, calendar_of, with_options
 from .pooled import pool_by_news, usual_pair
+from .recipe import LEFT_OUT
 from .runner import Watcher, run_batch
-from .table import FAILED, day_name, has_figures, tally
+from .table import FAILED, day_name, has_figures, labels_of, tally
 
 _FAILURES, _KINDS = 10, 12  # The most that are printed.
 
@@ -67,9 +70,8 @@ def batch_files(
         print("\nStopped. The same command goes on from the finished days.", file=sys.stderr)
         raise
     print(f"{tally(table)}, from {counted(table['file'].nunique(), 'file')}.")
-    if calendar and has_figures(table).any() and not table["news"].any():
-        print(f"No event of {calendar.title} falls on these days.")
-    print(*_pooled(table), f"\nWrote {out}", sep="\n")
+    doubts = _about_news(table[has_figures(table)], settings, calendar)
+    print(*doubts, *_pooled(table), f"\nWrote {out}", sep="\n")
     folder = shlex.quote(_folder_of([*files, out.parent]))
     print(f"See it as a calendar under Many days: tickbayes serve --data {folder}", flush=True)
     if len(failed := table[table["status"] == FAILED]):
@@ -84,6 +86,23 @@ def _folder_of(paths: list[Path]) -> str:
     return os.path.relpath(os.path.commonpath(whole))
 
 
+def _about_news(done: pd.DataFrame, settings: Settings, calendar: Calendar | None) -> list[str]:
+    """Why days that count as having no news may have had some."""
+    quiet, lines = done[done["news"] == ""], []
+    if count := int(done["notes"].str.contains(LEFT_OUT).sum()):
+        lines.append(f"On {counted(count, 'day')}, news was left out; see the column notes.")
+    elif len(quiet) == len(done) > 0 and (calendar or items_of(settings.news)):
+        lines.append("None of the news falls on these days.")
+    if calendar and len(calendar.time):
+        first, last = map(str, calendar.time[[0, -1]].astype("M8[ns]").astype("M8[D]"))
+        if count := int((~quiet["date"].between(first, last)).sum()):
+            lines.append(
+                f"{calendar.title} runs from {first} to {last}, which leaves "
+                f"{counted(count, 'day')} outside it, counted as having no news."
+            )
+    return lines
+
+
 def _pooled(table: pd.DataFrame) -> list[str]:
     favoured, against = usual_pair(table)
     if favoured == against or not has_figures(table).any():
@@ -93,11 +112,17 @@ def _pooled(table: pd.DataFrame) -> list[str]:
     shown = shown.rename(columns={"log_bayes_factor": "sum"}).drop(columns="with_other_news")
     text = shown.rename_axis(None).to_string(float_format="{:.2f}".format, na_rep="")
     more = f", for {len(shown)} of {len(pooled)} groups" * (len(shown) < len(pooled))
-    name = bayes_factor_name(favoured, against)
-    return [f"\nThe days' ln {name} by kind of news{more}:", indent(text, "  ")]
+    name, labels = bayes_factor_name(favoured, against), labels_of(table)
+    question = f"{labels[favoured]} against {labels[against]}."
+    return [f"\n{question}\nThe days' ln {name} by kind of news{more}:", indent(text, "  ")]
 
 
 def _failures(failed: pd.DataFrame, out: Path) -> str:
-    lines = [f"  {day_name(r)}: {r['reason']}" for r in failed[:_FAILURES].to_dict("records")]
-    more = [f"  And {len(failed) - _FAILURES:,} more."] * (len(failed) > _FAILURES)
-    return "\n".join([f"{counted(len(failed), 'row')} of {out} failed:", *lines, *more])
+    """One line for each cause, so that a common one hides no other."""
+    causes = failed["reason"].map(lambda reason: re.sub(r"\d+", "", reason))
+    lines = [
+        f"  {day_name(first)}{f', and {len(rest):,} like it' * bool(rest)}: {first['reason']}"
+        for first, *rest in (r.to_dict("records") for _, r in failed.groupby(causes, sort=False))
+    ]
+    more = ["  And more, for other reasons."] * (len(lines) > _FAILURES)
+    return "\n".join([f"{counted(len(failed), 'row')} of {out} failed:", *lines[:_FAILURES], *more])

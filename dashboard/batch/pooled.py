@@ -43,6 +43,7 @@ def pool_by_news(table: pd.DataFrame, favoured: str, against: str) -> pd.DataFra
 
     `log_bayes_factor` is the sum of the days' ln B. That is the evidence that `favoured` holds on
     all of them rather than `against`, if they are independent and each has parameters of its own.
+    `median` leaves out the days that cannot tell the two apart, such as those with no news.
     """
     factor, is_done = log_factors(table, favoured, against), has_figures(table)
     days = pd.DataFrame(
@@ -62,7 +63,8 @@ def pool_by_news(table: pd.DataFrame, favoured: str, against: str) -> pd.DataFra
     groups = pd.concat([groups_of(table), pd.Series(ALL, table.index)])
     grouped = days.loc[groups.index].groupby(groups.to_numpy())
     pooled = grouped.sum(min_count=1).rename_axis("news")
-    pooled.insert(2, "median", grouped["log_bayes_factor"].median())
+    tested = factor.mask(factor == 0).loc[groups.index]
+    pooled.insert(2, "median", tested.groupby(groups.to_numpy()).median())
     last = [name for name in (NO_NEWS, UNKNOWN, ALL) if name in pooled.index]
     kinds = pooled.drop(last).sort_values("log_bayes_factor", ascending=False, kind="stable")
     return pd.concat([kinds, pooled.loc[last]])

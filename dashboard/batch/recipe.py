@@ -14,6 +14,8 @@ from ...filtering import InputError, Priors
 from ..marks import Item, items_of, name_of, with_items
 from .inputs import checksum
 
+LEFT_OUT = "No trade can test the news"
+
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
@@ -50,7 +52,7 @@ class Recipe:
         items = [*(item for item in items_of(news) if self._is_due(item, rows)), *events]
         kept = _testable(items, rows, settings)
         names = dict.fromkeys(name_of(item) for item in items if item not in kept)
-        notes = [f"No trade can test the news {name!r}, so it is left out." for name in names]
+        notes = [f"{LEFT_OUT} {name!r}, so it is left out." for name in names]
         return self._without_absent_kinds(
             settings.replace(news=with_items(news, kept)), rows
         ), notes

@@ -39,6 +39,7 @@ def calendar_sheet(table: pd.DataFrame, favoured: str, against: str) -> dict[str
         "statuses": table["status"].tolist(),
         "news": table["news"].tolist(),
         "values": [_signed(value) for value in factor],
+        "untested": (factor == 0).tolist(),
         "shades": [_shade(value) for value in factor],
         "groups": {kind: rows.tolist() for kind, rows in groups.groupby(groups).groups.items()},
         "pooled": _pooled(table, favoured, against),
@@ -54,7 +55,7 @@ def about_day(row: Mapping[str, Any], favoured: str, against: str) -> list[str]:
     if isfinite(factor := row[EVIDENCE + favoured] - row[EVIDENCE + against]):
         name = bayes_factor_name(favoured, against)
         parts.append(f"ln {name} = {_signed(factor)} after the last trade")
-    return [". ".join(parts) + "."]
+    return [". ".join(parts) + ".", *filter(None, [row["notes"]])]
 
 
 def about_ending(row: Mapping[str, Any], answers: Answers) -> str:
@@ -87,8 +88,9 @@ def _pooled(table: pd.DataFrame, favoured: str, against: str) -> list[dict[str, 
         total, error = line["log_bayes_factor"], line["error"]
         if is_clear := abs(total) > error:
             verdict = f"{strength(total)} for {favoured if total > 0 else against}"
+            verdict += ", but not on most days" * (total * line["median"] < 0)
         else:
-            verdict = "within the error" if total else "none either way"
+            verdict = "within the error" if isfinite(line["median"]) else "cannot be tested"
         bound = f"{error:.2g}" if error < 10 else f"{error:,.0f}" if isfinite(error) else "unknown"
         figures = [_signed(total), bound, verdict, _signed(line["median"])]
         cells = [

@@ -63,6 +63,12 @@ def described_candidates(table: pd.DataFrame) -> dict[str, Candidate]:
     return found
 
 
+def labels_of(table: pd.DataFrame) -> dict[str, str]:
+    """By each candidate's name."""
+    known = described_candidates(table)
+    return {name: known[name].label if name in known else name for name in candidates_of(table)}
+
+
 def has_figures(table: pd.DataFrame) -> "pd.Series[bool]":
     return table["status"].isin([OK, APPROXIMATE])
 

@@ -10,7 +10,7 @@ from panel.custom import JSComponent
 
 from ...batch.pooled import usual_pair
 from ...batch.sheet import calendar_sheet
-from ...batch.table import candidates_of, described_candidates, tally
+from ...batch.table import labels_of, tally
 from ..parts import FIELD, STYLE, Form, Notes, asset, column
 from .result_form import Shown
 
@@ -44,8 +44,7 @@ class CalendarView:
     def show(self, shown: Shown) -> None:
         self._shown, self._opened, table = shown, self._opened + 1, shown.table
         self._symbols = sorted(set(table["symbol"]))
-        known = described_candidates(table)
-        self._labels = {n: known[n].label if n in known else n for n in candidates_of(table)}
+        self._labels = labels_of(table)
         names = {label: name for name, label in self._labels.items()}
         symbols = {"All symbols": _EVERY_SYMBOL} | {s: k for k, s in enumerate(self._symbols)}
         with self._choosing.writing():
