@@ -163,7 +163,7 @@ export function render({model, el}) {
     element("h2", root, "question", sheet.question)
     if (sheet.about) element("p", root, "", sheet.about)
     if (sheet.repeats) {
-      element("p", root, "", `Rows that repeat a symbol and day: ${sheet.repeats}. The sums count each.`)
+      element("p", root, "", `Rows that repeat a day: ${sheet.repeats}. The sums count each.`)
     }
     drawKey(root, sheet)
     const hint = "Press a day to replay it."

@@ -47,7 +47,15 @@ def _named(name: str, help: str, metavar: str | None = None) -> Any:
 
 
 @app.callback(invoke_without_command=True)
-def _serve_by_default(context: typer.Context) -> None:
+def _serve_by_default(
+    context: typer.Context,
+    release: Annotated[bool, typer.Option("--version", help="Print the release and exit.")] = False,
+) -> None:
+    if release:
+        from importlib.metadata import version
+
+        print(f"tickbayes {version('tickbayes')}")
+        raise typer.Exit
     if context.invoked_subcommand is None:
         serve()
 
@@ -59,7 +67,7 @@ def serve(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
     data: Annotated[
         Path | None,
-        _option("A folder of trade files for the page.", "DIR", exists=True, file_okay=False),
+        _option("A folder of trades and batch results.", "DIR", exists=True, file_okay=False),
     ] = None,
 ) -> None:
     """Start the replay dashboard. To require a password, set TICKBAYES_PASSWORD."""
@@ -341,7 +349,7 @@ def fetch(
         Path | None, _option("Where days are kept.  [env: TICKBAYES_CACHE]", "DIR")
     ] = None,
 ) -> None:
-    """Download a day of trades from Binance's public archive, and print its path."""
+    """Download a day of trades from Binance, and print its path."""
     with importing():
         from .fetch_file import fetch_file
 
@@ -355,7 +363,7 @@ def simulate(
     scenario: Annotated[
         str,
         typer.Argument(
-            metavar="[SCENARIO]",
+            metavar="SCENARIO",
             help="figure-4.1, figure-4.2, nothing, factors, news-kinds, jumps, volatility, "
             "durations or your-own.",
         ),

@@ -15,7 +15,7 @@ from tickbayes.dashboard.batch import pool_by_news, read_batch
 from tickbayes.dashboard.batch.day_files import DayFiles, MissingFile
 from tickbayes.dashboard.batch.example import example_file, example_result
 from tickbayes.dashboard.batch.inputs import checksum
-from tickbayes.dashboard.batch.pooled import usual_pair
+from tickbayes.dashboard.batch.pooled import repeats, usual_pair
 from tickbayes.dashboard.batch.sheet import about_ending, calendar_sheet
 from tickbayes.dashboard.batch.table import settings_in, settings_text
 from tickbayes.dashboard.folder import Folder
@@ -59,6 +59,11 @@ def test_every_dated_row_has_its_own_cell():
     assert sheet["lanes"] == ["A", "A", "=B", "A (2)", "d", "e"] and sheet["repeats"] == 1
     assert sheet["shades"] == [0, 3, -1, -3, 0, 0]
     assert [row for row, _, _ in sheet["aside"]] == [4, 5]
+
+
+def test_a_renamed_copy_is_a_repeat():
+    assert repeats(TABLE[:3].assign(checksum="sha256-1")).tolist() == [False, False, True]
+    assert not repeats(TABLE[:3].assign(checksum="")).any()  # The column may have been dropped.
 
 
 def test_a_spreadsheets_copies_open():

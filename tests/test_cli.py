@@ -35,6 +35,10 @@ def day(tickbayes):
     assert tickbayes("simulate --trades 200 --out day.csv --save-settings day.toml").status == 0
 
 
+def test_version(tickbayes):
+    assert re.fullmatch(r"tickbayes \d\S+\n", tickbayes("--version").out)
+
+
 @pytest.mark.parametrize(("case", "tolerance"), [("sum", 0.05), ("integral", 0.1)])
 def test_known_answers(tickbayes, case, tolerance):
     done = tickbayes(

@@ -18,7 +18,7 @@ from ...filtering.result import bayes_factor_name
 from ..files import check_outputs
 from ..marks import items_of
 from ..run_options import Options, answering, calendar_of, with_options
-from .pooled import pool_by_news, usual_pair
+from .pooled import pool_by_news, repeats, usual_pair
 from .recipe import LEFT_OUT
 from .runner import Watcher, run_batch
 from .table import FAILED, day_name, has_figures, labels_of, tally
@@ -70,10 +70,13 @@ def batch_files(
         print("\nStopped. The same command goes on from the finished days.", file=sys.stderr)
         raise
     print(f"{tally(table)}, from {counted(table['file'].nunique(), 'file')}.")
-    doubts = _about_news(table[has_figures(table)], settings, calendar)
+    done = table[has_figures(table)]
+    doubts = *_about_repeats(done), *_about_news(done, settings, calendar)
     print(*doubts, *_pooled(table), f"\nWrote {out}", sep="\n")
-    folder = shlex.quote(_folder_of([*files, out.parent]))
-    print(f"See it as a calendar under Many days: tickbayes serve --data {folder}", flush=True)
+    if len(done):
+        folder = shlex.quote(_folder_of([*files, out.parent]))
+        print(f"See it as a calendar under Many days: tickbayes serve --data {folder}")
+    sys.stdout.flush()
     if len(failed := table[table["status"] == FAILED]):
         raise InputError(_failures(failed, out))
 
@@ -84,6 +87,13 @@ def _folder_of(paths: list[Path]) -> str:
     if not all(path.is_relative_to(Path.cwd()) for path in whole):
         return "FOLDER"
     return os.path.relpath(os.path.commonpath(whole))
+
+
+def _about_repeats(done: pd.DataFrame) -> list[str]:
+    if not (count := int((is_repeat := repeats(done)).sum())):
+        return []
+    first = day_name(done[is_repeat].to_dict("records")[0])
+    return [f"Rows that repeat a day: {count:,}, such as {first}. The sums count each."]
 
 
 def _about_news(done: pd.DataFrame, settings: Settings, calendar: Calendar | None) -> list[str]:

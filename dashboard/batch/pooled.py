@@ -38,6 +38,13 @@ def groups_of(table: pd.DataFrame) -> "pd.Series[str]":
     return pd.Series(list(kinds), table.index, object).explode().astype(str)
 
 
+def repeats(table: pd.DataFrame) -> "pd.Series[bool]":
+    """Days that an earlier row has too: by their symbol and date, or in a copy of their file."""
+    is_copy = table["file"] != table.groupby("checksum")["file"].transform("first")
+    is_same = table.duplicated(["symbol", "date"]) & (table["date"] != "")
+    return has_figures(table) & (is_same | (is_copy & (table["checksum"] != "")))
+
+
 def pool_by_news(table: pd.DataFrame, favoured: str, against: str) -> pd.DataFrame:
     """A row for each kind of news, the strongest first, and then for no news and for all days.
 

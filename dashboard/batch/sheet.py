@@ -11,7 +11,7 @@ from ...data.report import counted
 from ...filtering.result import bayes_factor_name
 from ...filtering.verdict import strength
 from ..answers import Answers
-from .pooled import groups_of, log_factors, pool_by_news
+from .pooled import groups_of, log_factors, pool_by_news, repeats
 from .table import EVIDENCE, FAILED, day_name, has_figures
 
 _SHADES = {"weak": 0, "positive": 1, "strong": 2, "decisive": 3}
@@ -43,7 +43,7 @@ def calendar_sheet(table: pd.DataFrame, favoured: str, against: str) -> dict[str
         "shades": [_shade(value) for value in factor],
         "groups": {kind: rows.tolist() for kind, rows in groups.groupby(groups).groups.items()},
         "pooled": _pooled(table, favoured, against),
-        "repeats": int((repeat > 0).sum()),
+        "repeats": int(repeats(table).sum()),
         "aside": _aside(table),
     }
 
