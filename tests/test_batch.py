@@ -202,6 +202,8 @@ def fatal(table, *more):
         import os; os.kill(os.getpid(), 9)
     write(table, *more)
 runner.write_table = fatal
+from concurrent.futures import ThreadPoolExecutor
+runner.LocalPool.submit = ThreadPoolExecutor(1).submit  # A thread has nothing to import.
 """
     command = [sys.executable, "-c", kill + SERVE[2], *BATCH.split(), "--workers", "1"]
     assert subprocess.run(command, capture_output=True, timeout=90).returncode == -signal.SIGKILL
@@ -248,23 +250,40 @@ with contextlib.suppress(KeyboardInterrupt), contextlib.closing(LocalPool(1)) as
         assert parent.communicate(timeout=30)[1] == ""
 
 
+# Two processes, for the cost of one start.
+DASK_WORKERS = """
+import asyncio, os, sys
+from distributed import Worker
+import tickbayes.dashboard.batch.day
+async def work():
+    async with Worker(sys.argv[1], nthreads=1, host="127.0.0.1", dashboard=False) as worker:
+        await worker.finished()
+os.fork()
+asyncio.run(work())
+"""
+
+
 def test_a_dask_cluster_gives_the_same(table, tmp_path_factory):
     from distributed import LocalCluster
 
     Path("in/days.csv.progress").unlink()
-    # The paths are relative, so workers that start in another folder cannot open them.
-    with chdir(tmp_path_factory.mktemp("elsewhere")):
-        cluster = LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            scheduler_port=0,
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-        )
-    with cluster:
-        assert run_folder(scheduler=cluster.scheduler_address).equals(table)
-        assert cluster.scheduler.n_tasks >= 3 + 5
+    with LocalCluster(
+        n_workers=0,
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    ) as cluster:
+        command = [sys.executable, "-c", DASK_WORKERS, cluster.scheduler_address]
+        # The paths are relative, so workers that start in another folder cannot open them.
+        elsewhere = tmp_path_factory.mktemp("elsewhere")
+        with subprocess.Popen(command, cwd=elsewhere, start_new_session=True) as workers:
+            try:
+                cluster.wait_for_workers(2, timeout=90)
+                assert run_folder(scheduler=cluster.scheduler_address).equals(table)
+                assert cluster.scheduler.n_tasks >= 3 + 5
+            finally:
+                os.killpg(workers.pid, signal.SIGKILL)
 
 
 def test_without_dask(tickbayes, table, monkeypatch):
