@@ -56,9 +56,12 @@ LONGEST_SILENCE = 25.0
 # The workspace's rows, besides two for each hidden state; and those of its logs, besides one each.
 NOISE, ONES, RATIOS, TAPS, SPARE, LAWS, WORK_ROWS = 0, *range(3, 9)
 LOG_MASS, LOG_TAPS, LOG_ROWS = range(3)
-# One state's law over one step. The expected births and deaths of (4.3); P(k + 1) / P(k) of a
-# geometric move up and down, and of a jump; and the weights of `_spread`'s recursions.
-UP, DOWN, RISE, FALL, DECAY, BOTH, JUMP_UP, JUMP_DOWN, STEP_UP, STEP_DOWN, STILL, LAW = range(12)
+# One state's law over one step: the expected births and deaths of (4.3), a jump's P(k + 1) / P(k),
+# and two weights of `_spread`. Then, for its way up and its way down: P(k + 1) / P(k) of a geometric
+# step, two more weights, and where its recursions stand at the window's end.
+UP, DOWN, DECAY, BOTH, STILL = range(5)
+RATIO, BY_STEP, BY_JUMP, STEPPED, JUMPED = range(5)
+UPWARDS, DOWNWARDS, LAW = 5, 10, 15
 # The rounds of one step: with no jump, if that is asked for; as usual; and again in logs.
 CALM, USUAL, IN_LOGS = range(3)
 
@@ -82,7 +85,8 @@ class _Work(NamedTuple):
     parameters: Row
     states: Row
     rows: Row  # Those that are named above, `room` apart.
-    mass: Row  # For each state, the filtered distribution. There is room on both sides.
+    laws: Row
+    mass: Row  # For each state, the filtered distribution.
     moved: Row  # The same, while a step works on it.
     logs: Row
     room: int
@@ -96,6 +100,28 @@ class _Work(NamedTuple):
 class _Window(NamedTuple):
     left: int  # In nodes from the price.
     size: int
+
+
+class _Noise(NamedTuple):
+    """A slope is how much a log chance falls from one node to the next."""
+
+    reaches: tuple[int, int]  # In nodes: from a price that is not a multiple, and one that is.
+    gentlest: float  # Of the lanes' slopes.
+    steepest: float
+    pull: float  # exp(steepest)
+    deepest: float  # -log(tiny)
+
+
+class _Move(NamedTuple):
+    """How far one trade's move must be followed. Lengths are in nodes."""
+
+    old: _Window
+    new: _Window
+    reach: int  # Of the most volatile state's diffusion.
+    drifted: int
+    depth: float  # Of the diffusion's tail.
+    pulled: int  # These two are as for `_reach`.
+    pull: float
 
 
 @inner
@@ -125,7 +151,7 @@ def _fill_laws(work: _Work, spread: Pack, drift: Pack, jumpiness: Pack, jumps: b
     """From half the move's variance and half its mean, before the hidden state scales them."""
     chance, zero = work.parameters[JUMP_CHANCE], splat(work.rows, 0.0)
     for state in range(work.height):
-        rows, law = work.states + state * STATE_ROWS, work.rows + (LAWS * work.room + state * LAW)
+        rows, law = work.states + state * STATE_ROWS, work.laws + state * LAW
         scaled = spread * rows[SCALE] * rows[SCALE]
         up, down = flush(scaled + drift, work.tiny), flush(scaled - drift, work.tiny)
         decay = _jump_decay(jumpiness * rows[JUMP_SIZE]) if jumps else zero
@@ -138,16 +164,19 @@ def _fill_laws(work: _Work, spread: Pack, drift: Pack, jumpiness: Pack, jumps: b
             rise, fall = up * scale, down * scale
             stepped = busy * (1.0 - rise) * (1.0 - fall) / (1.0 - rise * fall)
             rested = idle - stepped  # The recursions up and down both count a move of zero.
-        law[UP], law[DOWN], law[RISE], law[FALL], law[DECAY] = up, down, rise, fall, decay
+        upwards, downwards = law + UPWARDS, law + DOWNWARDS
+        law[UP], law[DOWN], law[DECAY] = up, down, decay
+        upwards[RATIO], downwards[RATIO] = rise, fall
         if jumps or work.uneven:
             jumped = chance * (1.0 - decay) / (1.0 + decay)
             stayed, both = 1.0 - chance - jumped, stepped * jumped
             # A step one way and a jump back add up to one of either.
             rise_back, fall_back = both / (1.0 - rise * decay), both / (1.0 - fall * decay)
             law[BOTH], law[STILL] = both, rested * stayed - rise_back - fall_back
-            law[JUMP_UP], law[JUMP_DOWN] = fall_back + rested * jumped, rise_back + rested * jumped
-            law[STEP_UP] = rise_back + stepped * stayed
-            law[STEP_DOWN] = fall_back + stepped * stayed
+            upwards[BY_JUMP] = fall_back + rested * jumped
+            upwards[BY_STEP] = rise_back + stepped * stayed
+            downwards[BY_JUMP] = rise_back + rested * jumped
+            downwards[BY_STEP] = fall_back + stepped * stayed
 
 
 @inner
@@ -245,14 +274,17 @@ def _spread(
     """
     decay, both = law[DECAY], law[BOTH]
     normal = splat(mass, 1e-8 * tiny)  # Keeps the recursions clear of denormals.
-    rise, jump, step, still = law[RISE], law[JUMP_UP], law[STEP_UP], law[STILL]
+    way, still = law + UPWARDS, law[STILL]
+    rise, jump, step = way[RATIO], way[BY_JUMP], way[BY_STEP]
     stepped, jumped = normal, below * jump
     for j in range(size):
         here = mass[j] + normal
         stepped = stepped * rise + here
         jumped = jumped * decay + (both * stepped + jump * here)
         moved[j] = still * here + (step * stepped + jumped)
-    fall, jump, step, total = law[FALL], law[JUMP_DOWN], law[STEP_DOWN], splat(mass, 0.0)
+    way[STEPPED], way[JUMPED] = stepped, jumped
+    way, total = law + DOWNWARDS, splat(mass, 0.0)
+    fall, jump, step = way[RATIO], way[BY_JUMP], way[BY_STEP]
     stepped, jumped = normal, above * jump
     for j in range(size - 1, -1, -1):
         here = mass[j] + normal
@@ -260,7 +292,32 @@ def _spread(
         jumped = jumped * decay + (both * stepped + jump * here)
         moved[j] = joint = flush(step * stepped + moved[j] + jumped, tiny) * noise[j]
         total = total + joint
+    way[STEPPED], way[JUMPED] = stepped, jumped
     return total
+
+
+@inner
+def _tail(
+    work: _Work, noise: Row, start: int, stop: int, side: int, price: int, total: Pack, least: float
+) -> tuple[int, Pack]:
+    """Carry `_spread` on beyond the old window, on one side (-1 or 1), for all states.
+
+    It ends at `stop`, or at the first negligible node past the price. Returns that and the new total.
+    """
+    normal = splat(noise, 1e-8 * work.tiny)
+    for j in range(start, stop, side):
+        marginal = splat(noise, 0.0)
+        for state in range(work.height):
+            law = work.laws + state * LAW
+            way = law + (UPWARDS if side > 0 else DOWNWARDS)
+            way[STEPPED] = stepped = way[STEPPED] * way[RATIO] + normal
+            way[JUMPED] = jumped = way[JUMPED] * law[DECAY] + (law[BOTH] * stepped + normal)
+            joint = flush(way[BY_STEP] * stepped + jumped, work.tiny) * noise[j]
+            work.moved[state * work.room + j], marginal = joint, marginal + joint
+        if side * (j - price) >= 0 and all_below(marginal, total * least):
+            return j, total
+        total = total + marginal
+    return stop, total
 
 
 @inner
@@ -354,14 +411,16 @@ def _move_in_logs(
     work: _Work, state: int, surprised: Pack, law_sum: Pack, reach: int, old: _Window, new: _Window
 ) -> None:
     """One state's move and jump, into its row of `logs`."""
-    law, mass = work.rows + (LAWS * work.room + state * LAW), work.mass + state * work.room
+    law, mass = work.laws + state * LAW, work.mass + state * work.room
     moved, spare = work.logs + (LOG_ROWS + state) * work.room, work.logs + LOG_MASS * work.room
     zero = splat(moved, 0.0)
     if work.uneven:
         for j in range(new.size):
-            moved[j] = log(mass[j + new.left - old.left] + zero)
+            i = j + new.left - old.left
+            moved[j] = log(mass[i] + zero) if 0 <= i < old.size else zero + LOG_ZERO
         busy = 1.0 - (work.parameters[IDLE_CHANCE] + zero)
-        _spread_in_logs(moved, spare, new.size, busy, law[RISE] + zero, law[FALL] + zero)
+        rise, fall = law[UPWARDS + RATIO] + zero, law[DOWNWARDS + RATIO] + zero
+        _spread_in_logs(moved, spare, new.size, busy, rise, fall)
     else:
         for i in range(old.size):
             spare[i] = log((mass[i] + zero) * surprised / law_sum)
@@ -461,12 +520,112 @@ def _heed_wait(work: _Work, size: int, years: float) -> None:
 
 
 @inner
-def _mean_scale(work: _Work, size: int) -> Pack:
+def _mean_scale(work: _Work, start: int, size: int) -> Pack:
     """What the hidden state multiplies sigma by, summed over `moved`."""
     total = splat(work.rows, 0.0)
     for state in range(work.height):
-        share = _sum(work.moved + state * work.room, size)
+        share = _sum(work.moved + (state * work.room + start), size)
         total = total + work.states[state * STATE_ROWS + SCALE] * share
+    return total
+
+
+@inner
+def _size_up(
+    work: _Work,
+    old: _Window,
+    mean: Pack,
+    drift: Pack,
+    noise: _Noise,
+    kind: int,
+    jumps: bool,
+    in_logs: bool,
+) -> _Move:
+    """The window that the move can fill, given the laws. `mean` counts from the old one's left."""
+    top, depth, away = work.laws + (work.height - 1) * LAW, work.depth, mean + float(old.left)
+    drifted = int(2 * largest(larger(drift, 0.0 - drift)))
+    miss = int(largest(larger(away, 0.0 - away))) + drifted + 1  # From the farthest lane's mean.
+    widest = top[DECAY]
+    if work.uneven:
+        widest = larger(
+            larger(widest, work.tiny), larger(top[UPWARDS + RATIO], top[DOWNWARDS + RATIO])
+        )
+    slope = -math.log(largest(widest)) if jumps or work.uneven else np.inf
+    landing = int(depth / (noise.gentlest + slope)) + 2 * work.nodes
+    margin = miss + noise.reaches[min(kind, 1)] + (int(depth / slope) if in_logs else 0)
+    if work.uneven:  # The new window must hold the old.
+        margin = margin if in_logs else miss + landing
+        left, right = min(old.left, -margin), max(old.left + old.size, margin)
+        return _Move(old, _Window(left, right - left), 0, drifted, depth, 0, noise.pull)
+    # A surprising price pulls on the diffusion's tail, unless a jump explains it.
+    tail = min(noise.deepest, depth + min(noise.steepest, slope) * miss)
+    pulled = miss + old.size if in_logs else 0
+    reach = drifted + _reach(top, tail, pulled, noise.pull)
+    left, right = max(old.left - reach, -margin), min(old.left + old.size + reach, margin)
+    if jumps:
+        left, right = min(left, -landing), max(right, landing)
+    return _Move(old, _Window(left, right - left), reach, drifted, tail, pulled, noise.pull)
+
+
+@inner
+def _move_evenly(
+    work: _Work, state: int, move: _Move, noise: Row, jumps: bool
+) -> tuple[Pack, Pack, int]:
+    """One state's `mass` into `moved`. Returns their sum, that of the taps, and their reach."""
+    old, new, reach, tiny, room = move.old, move.new, move.reach, work.tiny, work.room
+    law, mass, moved = work.laws + state * LAW, work.mass + state * room, work.moved + state * room
+    taps, spare = work.rows + (TAPS * room + room // 2), work.rows + SPARE * room
+    if state < work.height - 1:
+        reach = min(reach, move.drifted + _reach(law, move.depth, move.pulled, move.pull))
+    law_sum = _transition_law(taps, work.rows + RATIOS * room, law[UP], law[DOWN], reach, tiny)
+    into, weights = (spare, work.rows + ONES * room) if jumps else (moved, noise)
+    total = _diffuse(into, mass, taps, weights, 1.0 / law_sum, reach, old, new, tiny)
+    if jumps:
+        below = _beyond(mass, taps, law[DECAY], reach, old, new.left - 1, -1, tiny)
+        above = _beyond(mass, taps, law[DECAY], reach, old, new.left + new.size, 1, tiny)
+        total = _spread(moved, spare, law, noise, new.size, below / law_sum, above / law_sum, tiny)
+    return total, law_sum, reach
+
+
+@inner
+def _step(
+    work: _Work, move: _Move, noise: Row, jumps: bool, surprised: Pack, least: float
+) -> tuple[Pack, int, int]:
+    """Move `mass` into `moved`, times the noise, and the `surprised` lanes also into `logs`.
+
+    Returns the sum of `moved`, and the part of the new window that it fills.
+    """
+    old, new, room, zero = move.old, move.new, work.room, splat(noise, 0.0)
+    total, shift, in_logs = zero, old.left - new.left, not all_below(surprised, 1.0)
+    for state in range(work.height):
+        if work.uneven:
+            law, mass = work.laws + state * LAW, work.mass + state * room
+            moved, law_sum, reach = work.moved + (state * room + shift), zero, 0
+            share = _spread(moved, mass, law, noise + shift, old.size, zero, zero, work.tiny)
+        else:
+            share, law_sum, reach = _move_evenly(work, state, move, noise, jumps)
+        if in_logs:
+            _move_in_logs(work, state, surprised, law_sum, reach, old, new)
+        total = total + share
+    ends = -1, new.size
+    if work.uneven:
+        for side in range(-1, 2, 2):
+            start, stop = (shift - 1, -1) if side < 0 else (shift + old.size, new.size)
+            end, total = _tail(
+                work, noise, start, stop, side, -new.left, total, -1.0 if in_logs else least
+            )
+            ends = (end, stop) if side < 0 else (ends[0], end)
+    return total, ends[0] + 1, ends[1]
+
+
+@inner
+def _start_afresh(work: _Work, noise: Row, size: int) -> Pack:
+    """`moved` gets a flat prior times the noise. Returns its sum."""
+    total = splat(noise, 0.0)
+    for state in range(work.height):
+        moved, share = work.moved + state * work.room, work.states[state * STATE_ROWS + STATIONARY]
+        for j in range(size):
+            moved[j] = share * noise[j]
+            total = total + moved[j]
     return total
 
 
@@ -489,58 +648,32 @@ def filter_pack(
     With no nodes, or a negative duration in `years`, the value starts afresh. `out[:, trade, pack]`
     receives log P(price), the value's mean in nodes from the price, and its variance. Returns the
     new first node and size, or (0, -n) if the workspace needs a room of n. The distribution is left
-    in the middle of the last `rows`, and its mean at the start of the spare one.
+    in the last of `rows`, and its mean at the start of the spare one.
     """
-    room, count, size, nodes = rows.shape[1], mass.shape[0], mass.shape[1], law.nodes
-    depth, tiny, step, parameters = (
-        law.depth,
-        law.tiny,
-        law.log_near.shape[1] - 1,
-        row(law.parameters),
-    )
-    moved, log_near = row(rows) + WORK_ROWS * room, row(law.log_near)
-    middles = moved + (count * room + room // 2)
+    room, height, size, nodes = rows.shape[1], mass.shape[0], mass.shape[1], law.nodes
+    parameters, log_near, step = row(law.parameters), row(law.log_near), law.log_near.shape[1] - 1
+    laws, moved = row(rows) + LAWS * room, row(rows) + WORK_ROWS * room
+    buffers = row(rows), laws, moved + height * room, moved, row(logs)
     work = _Work(
-        parameters,
-        row(law.states),
-        row(rows),
-        middles,
-        moved,
-        row(logs),
-        room,
-        count,
-        nodes,
-        tiny,
-        depth,
-        law.uneven,
+        parameters, row(law.states), *buffers, room, height, nodes, law.tiny, law.depth, law.uneven
     )
-    ones, ratios, spare = (
-        work.rows + ONES * room,
-        work.rows + RATIOS * room,
-        work.rows + SPARE * room,
-    )
-    taps = work.rows + (TAPS * room + room // 2)
-    laws = work.rows + LAWS * room
-    for state in range(count):
+    for state in range(height):
         for j in range(size):
-            middles[state * room + j] = row(mass)[state * size + j]
+            work.mass[state * room + j] = row(mass)[state * size + j]
 
-    least, surprising, deepest = math.exp(-depth), SURPRISE * tiny, -math.log(tiny)
-    rho, has_jumps = parameters[RHO], largest(parameters[JUMP_CHANCE]) > 0
-    gentlest, steepest = -math.log(largest(rho)) / nodes, math.log(largest(1.0 / rho)) / nodes
-    pull, noise_tail = math.exp(steepest), int(depth / gentlest)
-    mean, zero, tabled, kinds = (
-        row(mean_before)[0],
-        splat(ones, 0.0),
-        0,
-        out.shape[1] * out.shape[2],
-    )
+    gentlest = -math.log(largest(parameters[RHO])) / nodes
+    steepest = math.log(largest(1.0 / parameters[RHO])) / nodes
+    tail = int(law.depth / gentlest)
+    reaches = tail + 2 * nodes, tail + (step + 1) * nodes
+    noise = _Noise(reaches, gentlest, steepest, math.exp(steepest), -math.log(law.tiny))
+    least, surprising = math.exp(-law.depth), SURPRISE * law.tiny
+    has_jumps, zero = largest(parameters[JUMP_CHANCE]) > 0, splat(moved, 0.0)
+    mean, tabled, apart = row(mean_before)[0], 0, out.shape[1] * out.shape[2]
 
     for trade in range(len(ticks)):
         price, result = ticks[trade] * nodes, row(out) + (trade * out.shape[2] + pack)
         multiple, remainder = divmod(ticks[trade], step)
         kind = 0 if remainder else 2 - (multiple & 1)
-        noise_reach = noise_tail + nodes * (step + 1 if kind else 2)
         old, is_fresh = _Window(first - price, size), years[trade] < 0 or size == 0
         if law.timed and not is_fresh:
             _heed_wait(work, size, years[trade])
@@ -550,105 +683,46 @@ def filter_pack(
             sigma, jumpiness = sigma + effects[0] * acting, jumpiness + effects[1] * acting
         value, half = mean + float(first), 0.5 * years[trade]
         spread, drift = sigma * value * sigma * value * half, parameters[MU] * value * half
-        away, drifted = mean + float(old.left), int(2 * largest(larger(drift, 0.0 - drift)))
-        miss = int(largest(larger(away, 0.0 - away))) + drifted + 1
 
-        new, total, surprised = old, zero, splat(work.logs, 0.0)
+        reach = reaches[min(kind, 1)]
+        move = _Move(old, _Window(-reach, 2 * reach + 1), 0, 0, 0.0, 0, 0.0)
+        total, surprised, start, stop = zero, splat(work.logs, 0.0), 0, move.new.size
         for attempt in range(CALM if len(out) > WITH_NO_JUMP else USUAL, IN_LOGS + 1):
-            jumps, in_logs = has_jumps and attempt != CALM, attempt == IN_LOGS
-            new, reach, tail = _Window(-noise_reach, 2 * noise_reach + 1), 0, 0.0
-            pulled, slope = miss + size if in_logs else 0, np.inf
+            jumps = has_jumps and attempt != CALM
             if not is_fresh:
                 _fill_laws(work, spread, drift, jumpiness, jumps)
-                top = laws + (count - 1) * LAW
-                # A slope is how much a log chance falls from one node to the next.
-                if jumps:
-                    slope = -math.log(largest(top[DECAY]))
-                # A surprising price pulls on the diffusion's tail, unless a jump explains it.
-                tail = min(deepest, depth + min(steepest, slope) * miss)
-                if law.uneven:
-                    widest = largest(larger(larger(top[RISE], top[FALL]), tiny))
-                    slope = min(slope, -math.log(widest))
-                else:
-                    reach = drifted + _reach(top, tail, pulled, pull)
-                margin = miss + noise_reach + (int(depth / slope) if in_logs else 0)
-                landing = int(depth / (gentlest + slope)) + 2 * nodes
-                if law.uneven:  # The new window must hold the old.
-                    margin = margin if in_logs else miss + landing
-                    left, right = min(old.left, -margin), max(old.left + size, margin)
-                else:
-                    left, right = (
-                        max(old.left - reach, -margin),
-                        min(old.left + size + reach, margin),
-                    )
-                    if jumps:
-                        left, right = min(left, -landing), max(right, landing)
-                new = _Window(left, right - left)
-            extent = max(-new.left, new.left + new.size)
-            needed = 2 * (max(extent, new.size, reach) + 2 * STRIDE)
+                move = _size_up(work, old, mean, drift, noise, kind, jumps, attempt == IN_LOGS)
+            left, width = move.new
+            extent = max(-left, left + width)
+            needed = 2 * (max(extent, move.reach) + 2 * STRIDE)
             if needed > room:
                 return 0, -needed
             if extent > tabled:
                 tabled = min(extent + extent // 2, room // 2 - 1)
                 _tabulate_noise(work, log_near, step, tabled)
-
-            noise, total = work.rows + ((NOISE + kind) * room + room // 2 + new.left), zero
-            for state in range(count):
-                own, before, after = (
-                    laws + state * LAW,
-                    middles + state * room,
-                    moved + state * room,
-                )
-                source, near, share, law_sum, below, above = spare, reach, zero, zero, zero, zero
-                if is_fresh:
-                    for j in range(new.size):
-                        after[j] = work.states[state * STATE_ROWS + STATIONARY] * noise[j]
-                    share = _sum(after, new.size)
-                elif law.uneven:
-                    source = before + (new.left - old.left)
-                    for j in range(new.left - old.left, 0):
-                        before[j] = zero
-                    for j in range(size, new.left + new.size - old.left):
-                        before[j] = zero
-                else:
-                    if state < count - 1:
-                        near = min(reach, drifted + _reach(own, tail, pulled, pull))
-                    law_sum = _transition_law(taps, ratios, own[UP], own[DOWN], near, tiny)
-                    into, weights = (spare, ones) if jumps else (after, noise)
-                    share = _diffuse(
-                        into, before, taps, weights, 1.0 / law_sum, near, old, new, tiny
-                    )
-                    if jumps:
-                        decay, end = own[DECAY], new.left + new.size
-                        below = (
-                            _beyond(before, taps, decay, near, old, new.left - 1, -1, tiny)
-                            / law_sum
-                        )
-                        above = _beyond(before, taps, decay, near, old, end, 1, tiny) / law_sum
-                if (jumps or law.uneven) and not is_fresh:
-                    share = _spread(after, source, own, noise, new.size, below, above, tiny)
-                if in_logs:
-                    _move_in_logs(work, state, surprised, law_sum, near, old, new)
-                total = total + share
-
+            chances = work.rows + ((NOISE + kind) * room + room // 2 + left)
+            if is_fresh:
+                total, result[0] = _start_afresh(work, chances, width), zero
+                break
+            total, start, stop = _step(work, move, chances, jumps, surprised, least)
             if attempt == CALM:
-                result[WITH_NO_JUMP * kinds] = total
-            elif in_logs:
+                result[WITH_NO_JUMP * apart] = total
+            elif attempt == IN_LOGS:
                 own_near = log_near + kind * (step + 1)
-                total, unit = _observe_in_logs(work, own_near, step, surprised, new)
+                total, unit = _observe_in_logs(work, own_near, step, surprised, move.new)
                 result[0] = unit + log(total)
-            elif is_fresh or all_above(total, surprising):
-                result[0] = zero if is_fresh else log(total)
+            elif all_above(total, surprising):
+                result[0] = log(total)
                 break
             else:
                 surprised = surprised + where_above(total, surprising, 0.0, 1.0)
 
+        start += _trim(work, start, 1, stop - start - 1, total * least)
+        stop -= _trim(work, stop - 1, -1, stop - start - 1, total * least)
+        first, size = price + move.new.left + start, stop - start
         if len(out) > MEAN_SCALE:
-            result[MEAN_SCALE * kinds] = _mean_scale(work, new.size) / total
-        start = _trim(work, 0, 1, new.size - 1, total * least)
-        size = new.size - start - _trim(work, new.size - 1, -1, new.size - start - 1, total * least)
-        first = price + new.left + start
+            result[MEAN_SCALE * apart] = _mean_scale(work, start, size) / total
         mean, variance = _change_state(work, start, size, 1.0 / total)
-        result[kinds], result[2 * kinds] = mean + float(new.left + start), variance
-    spare[0] = mean
+        result[apart], result[2 * apart] = mean + float(first - price), variance
+    work.rows[SPARE * room] = mean
     return first, size

@@ -100,7 +100,7 @@ class Runner:
                 if self.stopped():
                     raise Cancelled
                 belief = beliefs[pack] if beliefs[pack].mass.size else nothing
-                needed = 2 * belief.mass.shape[1] + 2
+                needed = belief.mass.shape[1]
                 while True:
                     work, logs = _workspace(states, needed, dtype)
                     first, size = kernels.filter_pack(
@@ -109,9 +109,7 @@ class Runner:
                     if size > 0:
                         break
                     needed = -size
-                middle = work.shape[1] // 2
-                mass = work[-states:, middle : middle + size]
-                after[pack] = Belief(first, mass.copy(), work[SPARE, 0].copy())
+                after[pack] = Belief(first, work[-states:, :size].copy(), work[SPARE, 0].copy())
 
         steps = (stop - start) * len(beliefs) * states
         extra = min(self.threads - 1, len(beliefs) - 1, steps // _WORTH_A_THREAD)
