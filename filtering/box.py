@@ -59,7 +59,9 @@ class Review:
         self._lines, self._weights, self._errors = {}, {}, {}
         nearness = [self._nearness(k) for k in range(values.ndim)]
         for k in self._free:
-            self._lines[k] = np.moveaxis(values, k, 0).reshape(values.shape[k], -1)
+            self._lines[k] = values.transpose(
+                k, *(j for j in range(values.ndim) if j != k)
+            ).reshape(values.shape[k], -1)
             self._weights[k] = reduce(np.multiply.outer, nearness[:k] + nearness[k + 1 :]).ravel()
             self._errors[k] = chebyshev.error_with(self._sizes(k, self._box[k]), values.shape[k])
         self._common = [k for k in self._free if not self._axes[k].rare]
@@ -68,7 +70,9 @@ class Review:
         self.is_mixed = self._scale > 2  # What the axes do not explain is in the mixed terms.
         self.pressed = any(map(self._presses, self._free))
 
-    def box(self, tolerance: float, limit: float, escapes: int, may_thin: bool) -> list[Span]:
+    def box(
+        self, tolerance: float, limit: float, escapes: int, may_thin: bool, is_dear: bool
+    ) -> list[Span]:
         """The next box. It aims at the tolerance, but moves only for an error over `limit`.
 
         The margin grows with `escapes`, as a posterior that has wandered will again.
@@ -85,7 +89,7 @@ class Review:
 
         lanes, fewer = (prod(spans[k].count for k in self._common) for spans in (old, best))
         shrinks = any(best[k].width < old[k].width for k in self._common)
-        saves = shrinks and fewer <= _WORTH_NARROWING * lanes
+        saves = is_dear and shrinks and fewer <= _WORTH_NARROWING * lanes
         if saves or any(must_move(k, self.error) for k in self._common):
             return best
         # A move along rare axes alone is cheap, as the trades before their first split are kept.
@@ -154,6 +158,8 @@ class Review:
 
     def _nearness(self, k: int) -> Floats:
         """The share of the posterior that lies nearest to each node."""
+        if k not in self._free:
+            return np.ones(1)
         nodes, (points, mass, *_) = chebyshev.nodes(self._box[k]), self._spreads[k]
         return np.bincount(
             np.searchsorted(0.5 * (nodes[1:] + nodes[:-1]), points), mass, len(nodes)

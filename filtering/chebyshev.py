@@ -1,11 +1,12 @@
 """Polynomial interpolation on Chebyshev nodes, and how many nodes it needs."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from .priors import Floats
+from .stage_two import interpolate
 
 
 class Span(NamedTuple):
@@ -37,6 +38,7 @@ def to_coefficients(count: int) -> Floats:
     return matrix
 
 
+@lru_cache(1024)
 def nodes(span: Span) -> Floats:
     return span.stretch(np.cos(_angles(span.count)))
 
@@ -45,9 +47,11 @@ def interpolation(span: Span, points: Floats) -> Floats:
     """The matrix from values at the span's nodes to values at points, which are moved into it."""
     if span.count == 1:
         return np.ones((len(points), 1))
-    unit = (2 * points - (span.low + span.high)) / span.width
-    angles = np.arccos(np.minimum(1.0, np.maximum(-1.0, unit)))
-    return np.cos(angles[..., None] * np.arange(span.count)) @ to_coefficients(span.count)
+    matrix = np.zeros((points.size, span.count))
+    interpolate(
+        matrix, float(span.low), float(span.high), points.ravel(), to_coefficients(span.count)
+    )
+    return matrix.reshape(*points.shape, -1)
 
 
 def error_with(sizes: Floats, count: int) -> float:

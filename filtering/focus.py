@@ -53,7 +53,7 @@ class Focus:
         self.axes, self.box, self.windows = axes, box, windows
         self.free = [k for k, axis in enumerate(axes) if not axis.prior.is_point]
         self.points = [window.stretch(legendre(window.count)[0]) for window in windows]
-        self._is_outside = np.False_
+        self._is_outside, self._spare = np.False_, 1.0
         self.rule = self._build_rule()
 
         _, joint, self._mass, self.marginals = self.posterior = self.rule.posterior(values)
@@ -63,14 +63,19 @@ class Focus:
 
     @classmethod
     def fit(
-        cls, axes: Sequence[Axis], box: Sequence[Span], windows: Sequence[Span], values: Floats
+        cls,
+        axes: Sequence[Axis],
+        box: Sequence[Span],
+        windows: Sequence[Span],
+        values: Floats,
+        spare: float = 1.0,
     ) -> "Focus":
         """Move the windows, from a first guess, until they suit the log likelihood `values`."""
         focus = cls(axes, box, within(windows, axes, box), values)
         for _ in range(_ROUNDS):
             windows = list(focus.windows)
             for k in focus.free:
-                windows[k] = focus._better_window(k)
+                windows[k] = focus._better_window(k, spare)
             windows = within(windows, axes, box)
             if windows == focus.windows:
                 break
@@ -93,9 +98,9 @@ class Focus:
                 slack * exp(-_IN_USE) if is_open else 2.0
                 for is_open in (window.low > low, window.high < high)
             )
-            limits[k] = *ends, _SHARPENED * variance
+            limits[k] = *ends, _SHARPENED * variance / self._spare**2
         common = [count for axis, count in zip(self.axes, counts, strict=True) if not axis.rare]
-        overhang = np.flatnonzero(np.broadcast_to(self._is_outside, common))
+        overhang = np.flatnonzero(self._is_outside | np.zeros(common, bool))
         return Watch(points, limits, overhang, prod(common), slack * _OVERHANG_IN_USE)
 
     @property
@@ -154,7 +159,7 @@ class Focus:
             bases[k] = chebyshev.interpolation(span, points)
         return Rule(tuple(bases), reduce(np.add.outer, weights) - penalty)
 
-    def _better_window(self, k: int) -> Span:
+    def _better_window(self, k: int, spare: float) -> Span:
         """The same window if it will do."""
         window, points, drops = self.windows[k], self.points[k].tolist(), self._drops[k]
         lowest, highest = _limits(self.axes[k], self.box[k])
@@ -167,7 +172,8 @@ class Focus:
         weights = np.exp(0.5 * (line[1:-1] - line[1:-1].max()))
         sharpness = sqrt(bend @ weights / weights.sum()) * (high - low) / window.width
         for_slope = _FEWEST + int(min(max(drops), _PLACED) / 4)
-        needed = min(_MOST, max(for_slope, np.pi * sharpness / _SPACING + 1))
+        needed = min(_MOST, spare * max(for_slope, np.pi * sharpness / _SPACING + 1))
+        self._spare = spare
         if (low, high) == window[:2] and needed <= window.count <= 1.5 * needed + 1:
             return window
         return Span(low, high, ceil(needed))

@@ -25,13 +25,12 @@ from .parameters import Continuous, Parameters, Snapshot
 from .plan import Plan
 from .priors import Floats
 from .probes import Probes
-from .rule import UNWATCHED
 from .settings import EFFECT_NAMES
 from .stage_two import Watch
 from .surface import Segment, first_true
 from .tensors import sparse_grid
 
-_REFIT_GROWTH = 1.5
+_REFIT_GROWTH, _FIRST, _EARLY, _SPARE, _WORTH, _AHEAD = 2.0, 24, 256, 0.15, 1000, 0.6
 _MOST_MOVES, _MOST_LANES = 12, 1500
 _LATE = 1.6  # Between refits, the error may grow to this many times the tolerance.
 _KINKED_PATIENCE = 4.0
@@ -109,34 +108,32 @@ class Integral(Evidence):
         return super()._next_segment(runner, min(stop, max(self._refit_at, surface.position) + 1))
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
-        rows, done = [], 0
-        while done < len(segment):
+        rows, done, fitted = [], 0, -1
+        while True:
             if runner.stopped():
                 raise Cancelled
             if done < (stop := min(self._refit_at - segment.start, len(segment))):
-                rows.append(self._rows_while_fit(segment, slice(done, stop)))
+                rows.append(self._rows_while_fit(segment, slice(done, stop), int(done == fitted)))
                 done += len(rows[-1])
-                if done == len(segment):
-                    break
+            if done == len(segment):
+                self._record(self._stretch(segment))
+                return rows
             before = self._stretch(segment.part(segment.start, segment.start + done))
-            fitted = self._refit(segment, done, runner)
-            if fitted is not segment:
-                self._record(before, self._stretch(fitted))
-                return [*rows, self._rows_while_fit(fitted, slice(0, 1), checked=False)]
-            rows.append(self._rows_while_fit(segment, slice(done, done + 1), checked=False))
-            done += 1
-        self._record(self._stretch(segment))
-        return rows
+            if (moved := self._refit(segment, done, runner)) is not segment:
+                self._record(before)
+                segment, done = moved, 0
+            fitted = done
 
-    def _rows_while_fit(self, segment: Segment, trades: slice, checked: bool = True) -> Floats:
-        probes, probed = self._probes, segment.of_copy(trades, self._best_copy)
-        error, correction_error = probes.error(probed), self._error_of_correction(probed)
+    def _rows_while_fit(self, segment: Segment, trades: slice, spared: int) -> Floats:
+        """So many of the first trades count as fit, since the rule was just fitted to them."""
+        probed = segment.of_copy(trades, self._best_copy)
+        error, correction_error = self._probes.error(probed), self._error_of_correction(probed)
         is_over = (error > self._error_limit) | (correction_error > self._correction_limit)
         # A recording's errors are as low as its own run could get them.
-        count = first_true(is_over) if checked and not self._is_replaying else len(error)
+        count = len(error) if self._is_replaying else spared + first_true(is_over[spared:])
         if not count:
             return np.empty((0, 4))
-        watch = self._watch if checked else UNWATCHED
+        watch = self._watch._replace(spared=spared)
         rows = self._rows(segment, slice(trades.start, trades.start + count), watch)
         others = np.hypot(correction_error, self._rare_error)
         rows[:, ERROR] = np.hypot(error, others)[: len(rows)]
@@ -147,7 +144,7 @@ class Integral(Evidence):
         trade = segment.start + row
         self._spend(segment.lanes, runner, self._refitted_at, trade)
         self._refitted_at, review = trade, self._review(segment, row)
-        if self._is_replaying and not self._recording_serves(segment, row):
+        if self._is_replaying and not self._recording_serves(segment, row, review):
             self._filter_again(runner, trade, only_rare=False)
             segment = super()._next_segment(runner, trade + 1)
             review = self._review(segment, 0)
@@ -157,10 +154,11 @@ class Integral(Evidence):
             segment, review = self._settle(segment, trade, review, runner)
 
         self._rare_error = review.rare_error
+        self._watch = self._focus.watch(_RECORDED_SLACK if self._is_replaying else 1.0)
         late = max(_LATE, self._patience(trade + 1, 0))
         self._error_limit = max(late * self._tolerance, 1.3 * review.error)
         self._correction_limit = max(2 * late * self._tolerance, 1.5 * self._correction_error)
-        self._refit_at = max(trade + 8, ceil(trade * _REFIT_GROWTH))
+        self._refit_at = max(trade + _FIRST, ceil(trade * _REFIT_GROWTH))
         if (self._is_kinked or self._is_replaying) and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
@@ -177,7 +175,9 @@ class Integral(Evidence):
             patience = self._patience(trade, moves)
             aim, limit = self._tolerance * max(1.0, patience / 2), patience * self._tolerance
             may_thin = self._tolerance < _LATE * self._plan.tolerance
-            better = review.box(aim, limit, self._escapes, may_thin)
+            aim /= max(1.0, (_EARLY / max(_EARLY / 16, trade)) ** _AHEAD)
+            is_dear = segment.lanes.packs_per_copy * trade * self._plan.background.states > _WORTH
+            better = review.box(aim, limit, self._escapes, may_thin, is_dear)
             same_place = [span[:2] for span in better] == [span[:2] for span in old]
             norm = self._better_norm(review, limit, same_place)
             if (better, norm) == (old, self._norm) and (moves or not self._probes_are_stale(limit)):
@@ -284,7 +284,8 @@ class Integral(Evidence):
             or Span(*axis.bounds, 1 if axis.prior.is_point else _FIRST_POINTS)
             for axis in self._axes
         ]
-        self._focus = Focus.fit(self._axes, list(self._box.values()), guess, values)
+        spare = max(1.0, (_EARLY / max(_EARLY / 16, segment.start + row)) ** _SPARE)
+        self._focus = Focus.fit(self._axes, list(self._box.values()), guess, values, spare)
         self._rule = self._focus.rule
         self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
         probed = lanes[self._best_copy, None]
@@ -292,7 +293,6 @@ class Integral(Evidence):
         if self._plan.grid_nodes != self._plan.lattice.nodes_per_tick:
             self._distance = review.distance(probes.regions)
             self._correction_error = float(np.max(self._error_of_correction(probed)))
-        self._watch = self._focus.watch(_RECORDED_SLACK if self._is_replaying else 1.0)
         return review
 
     @property
@@ -333,12 +333,13 @@ class Integral(Evidence):
         self._shelf.was_used = True
         return True
 
-    def _recording_serves(self, segment: Segment, row: int) -> bool:
+    def _recording_serves(self, segment: Segment, row: int, review: Review) -> bool:
         """For the trade that was last reviewed."""
         probed = segment.total(row)[self._best_copy]
         is_probed = self._probes.speak_for(probed, self._focus.mean_log_likelihood)
-        is_held = len(self._rows(segment, slice(row, row + 1), self._watch)) > 0
-        return is_probed and is_held
+        if not (is_probed and review.pressed):
+            return is_probed
+        return len(self._rows(segment, slice(row, row + 1), self._focus.watch(_RECORDED_SLACK))) > 0
 
     def _return_to_recording(
         self, trade: int, review: Review, runner: Runner
@@ -350,7 +351,7 @@ class Integral(Evidence):
         if self._follow_recording(trade):
             segment = super()._next_segment(runner, trade + 1)
             recorded = self._review(segment, 0)
-            if self._recording_serves(segment, 0):
+            if self._recording_serves(segment, 0, recorded):
                 return segment, recorded
         vars(self).update(before)
         return None

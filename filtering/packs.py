@@ -46,22 +46,24 @@ def pack_lanes(lattice: Lattice, table: Mapping[str, Any]) -> list[PackLaw]:
     should be alike.
     """
     dtype, tiny = (np.float32, 1e-18) if lattice.depth < 40 else (np.float64, 1e-150)
-    count = max(np.size(values) for values in table.values())
+    table = {name: np.asarray(values) for name, values in table.items()}
+    count = max(values.size for values in table.values())
     padded = np.minimum(np.arange(-(-count // WIDTH) * WIDTH), count - 1).reshape(-1, WIDTH)
-    lane = {name: np.broadcast_to(values, count)[padded] for name, values in table.items()}
+    ones = np.ones(padded.shape)
+    lane = {name: v[padded] if v.size > 1 else ones * v for name, v in table.items()}
     rows = [lane[row] for row in ("mu", "rho", "sigma0", "jump_chance", "idle_chance")]
     for factor in lattice.factors:
         rows += [lane[factor], lane[factor] / lane["sigma0"] * (factor not in SPARES_JUMPS)]
     parameters = np.stack(rows, axis=1).astype(dtype)
 
     nodes, is_timed = lattice.nodes_per_tick, bool(np.any(lane["rate_ratio"] != 1))
-    states = state_rows(lane, table["levels"], table["bursts"], nodes, lattice.mean_wait)
+    states = state_rows(lane, int(table["levels"]), bool(table["bursts"]), nodes, lattice.mean_wait)
 
     rho, which = np.unique(lane["rho"], return_inverse=True)
     noise = log_noise_table(rho, lattice.cluster_step, lattice.cluster_odd, lattice.cluster_even)
-    log_near = np.ascontiguousarray(np.moveaxis(noise[:, :, which], 2, 0))
+    log_near = np.ascontiguousarray(noise[:, :, which].transpose(2, 0, 1, 3))
     return [
-        PackLaw(*arrays, nodes, lattice.depth, tiny, table["uneven"], is_timed)
+        PackLaw(*arrays, nodes, lattice.depth, tiny, bool(table["uneven"]), is_timed)
         for arrays in zip(parameters, states.astype(dtype), log_near, strict=True)
     ]
 

@@ -158,9 +158,8 @@ class Drawn(Parameters):
         cell = (span.high - span.low) / _CELLS
         reach = int(8 * width / cell) + 1
         ends = span.low - reach * cell, span.high + reach * cell
-        gathered = np.histogram(centres, _CELLS + 2 * reach, ends, weights=np.tile(self._mass, 3))[
-            0
-        ]
+        masses = np.tile(self._mass, 3)
+        gathered, _ = np.histogram(centres, _CELLS + 2 * reach, ends, weights=masses)
         bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) * cell / width) ** 2)
         return Marginal.of_cells(axis, span, np.log(np.convolve(gathered, bell, "valid") + 1e-300))
 

@@ -102,6 +102,7 @@ class _Fitter:
         free = {n: _SEARCH[n][1:] for n in _PAPER + parts.parameters if n not in self.pinned}
         return _Fit(*climb(log_chances, start | self.pinned, free, rounds), parts)
 
+    @cached(LRUCache(32), key=lambda self: self.key(), lock=Lock())
     def steady(self) -> _Fit:
         """One level of volatility, with jumps unless they are pinned off."""
         market, count = self.market, self.sample.length
@@ -129,18 +130,11 @@ class _Fitter:
 # Marking other news does not change this fit, which is most of the pilot's work.
 @cached(LRUCache(32), key=_Fitter.key, lock=Lock())
 def _moving(fitter: _Fitter) -> _Fit:
-    """The fit with moving volatility, on the uneven clock, which is safer and far faster.
-
-    Its log likelihood is that of the better clock, so that the clock cannot count against levels.
-    """
+    """The fit with moving volatility, on the uneven clock, which is safer and far faster."""
     market, start = fitter.market, fitter.steady()
     bursts, uneven = market.bursts is not False, market.uneven is not False
     parts = Parts(start.parts.jumps, market.levels or LEVELS, bursts, uneven)
-    moving = fitter.fit(start.values, parts)
-    if market.uneven is not None:
-        return moving
-    even = fitter.fit(moving.values, parts._replace(uneven=False), rounds=2)
-    return moving._replace(log_likelihood=max(moving.log_likelihood, even.log_likelihood))
+    return fitter.fit(start.values, parts)
 
 
 def fit_background(
@@ -164,8 +158,12 @@ def fit_background(
         moving = _moving(fitter.without_news())
         # Trades that have come this far are not the paper's, so any gain will do.
         needed = _WORTH_LEVELS if market.jumps else 0
-        reasons["levels"] = _reason("moving volatility", moving.gain(best), needed)
-        if market.levels or moving.gain(best) > needed:
+        gain = moving.gain(best)
+        if gain <= needed and market.uneven is None:  # The clock must not count against levels.
+            even = fitter.without_news().fit(moving.values, moving.parts._replace(uneven=False), 2)
+            gain = max(gain, even.gain(best))
+        reasons["levels"] = _reason("moving volatility", gain, needed)
+        if market.levels or gain > needed:
             best, reasons["jumps"] = moving, "they go with moving volatility"
 
     choices = [

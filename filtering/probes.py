@@ -5,7 +5,7 @@ plan's, they run on both, and a quadratic through the differences corrects the g
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -44,22 +44,27 @@ class Probes:
             weights = (weights[:, :, None] * along[:, None, :]).reshape(WIDTH, -1)
         self._weights = grid.on_kept(weights)
 
-        place = np.unravel_index(grid.kept, grid.shape)
-        nodes = [chebyshev.nodes(span)[index] for span, index in zip(box, place, strict=True)]
+        self._box, self._grid, self._kinds = box, grid, (curved, straight)
+
+    @cached_property
+    def _fit(self) -> tuple[Floats, Floats]:
+        """From the gains at the probes to those at the grid's nodes, and to the misses' r.m.s."""
+        place, (curved, straight) = np.unravel_index(self._grid.kept, self._grid.shape), self._kinds
+        nodes = [chebyshev.nodes(span)[index] for span, index in zip(self._box, place, strict=True)]
 
         def terms(at: Sequence[Floats]) -> Floats:
+            within = self.regions
             scaled = [(at[k] - within[k].low) / within[k].width - 0.5 for k in curved + straight]
             return _terms(np.reshape(scaled, (-1, len(at[0]))), len(curved))
 
-        at_probes, at_nodes = terms(self.points), terms(nodes)
-        fit = np.linalg.pinv(at_probes, rtol=1e-3)
-        self._to_nodes, self._to_misses = at_nodes @ fit, np.eye(WIDTH) - at_probes @ fit
-        self._spare_probes = max(1, WIDTH - at_probes.shape[1])
+        at_probes = terms(self.points)
+        fit, spare = np.linalg.pinv(at_probes, rtol=1e-3), max(1, WIDTH - at_probes.shape[1])
+        return terms(nodes) @ fit, (np.eye(WIDTH) - at_probes @ fit) / np.sqrt(spare)
 
     def corrected(self, log_likelihood: Floats) -> Floats:
         """The grid's lanes, by (..., lane), as on the plan's own lattice."""
         on_grid, gain = log_likelihood[..., : self._kept], self._gain(log_likelihood)
-        return on_grid if gain is None else on_grid + _times(gain, self._to_nodes)
+        return on_grid if gain is None else on_grid + _times(gain, self._fit[0])
 
     def error(self, log_likelihood: Floats) -> Floats:
         """From values by (trade, lane): the r.m.s. miss at the likeliest probes."""
@@ -77,9 +82,9 @@ class Probes:
         gain = self._gain(log_likelihood)
         if gain is None:
             return 0.0
-        misses = gain @ self._to_misses.T
+        misses = gain @ self._fit[1].T
         growth = max(1.0, 4 * distance**3 - 3 * distance)
-        return growth * np.sqrt(np.vecdot(misses, misses) / self._spare_probes)
+        return growth * np.sqrt(np.vecdot(misses, misses))
 
     def _gain(self, log_likelihood: Floats) -> Floats | None:
         """What the finer lattice adds at each probe; None if it was not run."""

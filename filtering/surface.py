@@ -14,6 +14,7 @@ from .lanes import Lanes
 from .packs import NO_BELIEF, Belief, Runner
 from .priors import Floats
 from .simd import Packs
+from .stage_two import accumulate
 
 # Copies merge at a multiple of _CHECK_EVERY trades, after _CALM trades of agreement.
 _CHECK_EVERY, _CALM = 16, 8
@@ -97,9 +98,7 @@ class Surface:
         """Filter one segment, which ends at `limit` or before."""
         lanes, start = self.lanes, self.position
         limit = min(limit, start + _BLOCK_TRADES)
-        active = (
-            np.count_nonzero(runner.history.factors[start:limit, lanes.rare_columns], axis=1) > 0
-        )
+        active = runner.history.factors[start:limit, lanes.rare_columns].any(axis=1)
         was_split = len(self.beliefs) > lanes.packs_per_copy
         split = was_split or bool(active[0])
         copies = lanes.copies if split else 1
@@ -107,12 +106,12 @@ class Surface:
         stop = start + (self._until_check(active) if split else first_true(active))
         beliefs = self.beliefs * (1 if was_split else copies)
         beliefs, out = runner.filter(lanes.packs, beliefs, start, stop)
-        out = out.reshape(3, stop - start, copies, -1)[..., : lanes.per_copy]
-
-        # Adding the carry first makes the sums the same, to the bit, however trades are chunked.
-        summed = out[0].astype(np.float64)
-        summed[0] += self.offsets if split else self.shared
-        np.cumsum(summed, axis=0, out=summed)
+        out, summed = (
+            out.reshape(3, stop - start, copies, -1),
+            np.empty((stop - start, copies, lanes.per_copy)),
+        )
+        accumulate(summed, self.offsets if split else self.shared, out[0])
+        out = out[..., : lanes.per_copy]
         if not split:
             after = replace(self, position=stop, beliefs=beliefs, shared=summed[-1].copy())
             offsets = self.offsets if lanes.copies > 1 else None
