@@ -75,7 +75,8 @@ class Review:
     ) -> list[Span]:
         """The next box. It aims at the tolerance, but moves only for an error over `limit`.
 
-        The margin grows with `escapes`, as a posterior that has wandered will again.
+        The margin grows with `escapes`, as a posterior that has wandered will again. Unless the
+        present box `is_dear`, it does not narrow just to save lanes.
         """
         old, best = list(self._box), list(self._box)
         for k in self._free:

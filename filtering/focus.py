@@ -53,7 +53,7 @@ class Focus:
         self.axes, self.box, self.windows = axes, box, windows
         self.free = [k for k, axis in enumerate(axes) if not axis.prior.is_point]
         self.points = [window.stretch(legendre(window.count)[0]) for window in windows]
-        self._is_outside, self._spare = np.False_, 1.0
+        self._is_outside = np.False_
         self.rule = self._build_rule()
 
         _, joint, self._mass, self.marginals = self.posterior = self.rule.posterior(values)
@@ -70,7 +70,10 @@ class Focus:
         values: Floats,
         spare: float = 1.0,
     ) -> "Focus":
-        """Move the windows, from a first guess, until they suit the log likelihood `values`."""
+        """Move the windows, from a first guess, until they suit the log likelihood `values`.
+
+        Each gets `spare` times the points that it needs.
+        """
         focus = cls(axes, box, within(windows, axes, box), values)
         for _ in range(_ROUNDS):
             windows = list(focus.windows)
@@ -82,7 +85,7 @@ class Focus:
             focus = cls(axes, box, windows, values)
         return focus
 
-    def watch(self, slack: float) -> Watch:
+    def watch(self, slack: float, spare: float) -> Watch:
         """What tells that this rule no longer suits a later trade, with `slack` at its ends."""
         counts = [window.count for window in self.windows]
         points, limits = np.zeros((len(counts), 2, max(counts))), np.zeros((len(counts), 3))
@@ -98,7 +101,7 @@ class Focus:
                 slack * exp(-_IN_USE) if is_open else 2.0
                 for is_open in (window.low > low, window.high < high)
             )
-            limits[k] = *ends, _SHARPENED * variance / self._spare**2
+            limits[k] = *ends, _SHARPENED * variance / spare**2
         common = [count for axis, count in zip(self.axes, counts, strict=True) if not axis.rare]
         overhang = np.flatnonzero(self._is_outside | np.zeros(common, bool))
         return Watch(points, limits, overhang, prod(common), slack * _OVERHANG_IN_USE)
@@ -173,7 +176,6 @@ class Focus:
         sharpness = sqrt(bend @ weights / weights.sum()) * (high - low) / window.width
         for_slope = _FEWEST + int(min(max(drops), _PLACED) / 4)
         needed = min(_MOST, spare * max(for_slope, np.pi * sharpness / _SPACING + 1))
-        self._spare = spare
         if (low, high) == window[:2] and needed <= window.count <= 1.5 * needed + 1:
             return window
         return Span(low, high, ceil(needed))

@@ -7,7 +7,6 @@ surface (memory.py) holds the posterior, it stands in for the lanes.
 
 from collections.abc import Callable
 from functools import partial
-from math import ceil
 
 import numpy as np
 
@@ -30,17 +29,20 @@ from .stage_two import Watch
 from .surface import Segment, first_true
 from .tensors import sparse_grid
 
-_REFIT_GROWTH, _FIRST, _EARLY, _SPARE, _WORTH, _AHEAD = 2.0, 24, 256, 0.15, 1000, 0.6
+_REFIT_GROWTH, _FEWEST_BETWEEN = 2, 24  # Of the trades between refits that nothing calls for.
+# Before this trade the posterior changes fast, and a refit costs more than spare points and nodes.
+_EARLY, _SPARE_POINTS, _SPARE_NODES = 256, 0.15, 0.6  # These two are powers of how early it is.
+_WORTH_NARROWING = 1000  # Steps of one pack and state: fewer cost less than a move does.
 _MOST_MOVES, _MOST_LANES = 12, 1500
 _LATE = 1.6  # Between refits, the error may grow to this many times the tolerance.
 _KINKED_PATIENCE = 4.0
 # Kinks can be too sharp to follow. Past so many passes of a pack over the day, patience grows fast.
 _PASSES_ON_THE_WAY, _PASSES_IN_ALL, _SHORTEST_DAY = 80, 160, 2000
 _ROUGH = 0.25  # A smaller error is always worth more nodes.
-_DENSER = {1.0: 2.0, 2.0: np.inf}
+_SPARSEST = 1.35  # The norm of a new sparse grid.
 _FIRST_POINTS = 12
 _FARTHEST = 2.5  # From the probes' middle to the posterior, in half widths of their region.
-# A recorded box may be pressed this much harder, or the same prior could fail on it.
+# A recorded box may be pressed this much harder, or its own prior could fail on it.
 _RECORDED_SLACK = 3.0
 
 
@@ -56,7 +58,7 @@ class Integral(Evidence):
         self._escapes, self._tolerance = 0, plan.tolerance
         self._rare_error = self._correction_error = self._error_limit = self._correction_limit = 0.0
         self._distance = 0.0  # As for _FARTHEST.
-        self._norm = 1.0  # Of the sparse grid.
+        self._norm = _SPARSEST  # Of the sparse grid.
         self._best_copy = self._refitted_at = 0
         self._spent = 0  # Steps of one pack.
         self._shelf, self._known, self._recording = shelf, Recording(), Recording()
@@ -154,11 +156,12 @@ class Integral(Evidence):
             segment, review = self._settle(segment, trade, review, runner)
 
         self._rare_error = review.rare_error
-        self._watch = self._focus.watch(_RECORDED_SLACK if self._is_replaying else 1.0)
+        slack = _RECORDED_SLACK if self._is_replaying else 1.0
+        self._watch = self._focus.watch(slack, _earliness(trade) ** _SPARE_POINTS)
         late = max(_LATE, self._patience(trade + 1, 0))
         self._error_limit = max(late * self._tolerance, 1.3 * review.error)
         self._correction_limit = max(2 * late * self._tolerance, 1.5 * self._correction_error)
-        self._refit_at = max(trade + _FIRST, ceil(trade * _REFIT_GROWTH))
+        self._refit_at = max(trade + _FEWEST_BETWEEN, trade * _REFIT_GROWTH)
         if (self._is_kinked or self._is_replaying) and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
@@ -175,8 +178,11 @@ class Integral(Evidence):
             patience = self._patience(trade, moves)
             aim, limit = self._tolerance * max(1.0, patience / 2), patience * self._tolerance
             may_thin = self._tolerance < _LATE * self._plan.tolerance
-            aim /= max(1.0, (_EARLY / max(_EARLY / 16, trade)) ** _AHEAD)
-            is_dear = segment.lanes.packs_per_copy * trade * self._plan.background.states > _WORTH
+            aim /= _earliness(trade) ** _SPARE_NODES
+            is_dear = (
+                segment.lanes.packs_per_copy * trade * self._plan.background.states
+                > _WORTH_NARROWING
+            )
             better = review.box(aim, limit, self._escapes, may_thin, is_dear)
             same_place = [span[:2] for span in better] == [span[:2] for span in old]
             norm = self._better_norm(review, limit, same_place)
@@ -218,8 +224,8 @@ class Integral(Evidence):
     def _better_norm(self, review: Review, limit: float, same_place: bool) -> float:
         """Denser if mixed terms are what is missing; sparse again on a new box that needs none."""
         if review.is_mixed and review.error > limit and not review.pressed:
-            return _DENSER.get(self._norm, self._norm)
-        return self._norm if same_place or review.is_mixed or self._slanting else 1.0
+            return 2.0 if self._norm < 2 else np.inf
+        return self._norm if same_place or review.is_mixed or self._slanting else _SPARSEST
 
     def _move(
         self, review: Review, spans: list[Span], norm: float, trade: int, runner: Runner
@@ -284,7 +290,7 @@ class Integral(Evidence):
             or Span(*axis.bounds, 1 if axis.prior.is_point else _FIRST_POINTS)
             for axis in self._axes
         ]
-        spare = max(1.0, (_EARLY / max(_EARLY / 16, segment.start + row)) ** _SPARE)
+        spare = _earliness(segment.start + row) ** _SPARE_POINTS
         self._focus = Focus.fit(self._axes, list(self._box.values()), guess, values, spare)
         self._rule = self._focus.rule
         self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
@@ -339,7 +345,10 @@ class Integral(Evidence):
         is_probed = self._probes.speak_for(probed, self._focus.mean_log_likelihood)
         if not (is_probed and review.pressed):
             return is_probed
-        return len(self._rows(segment, slice(row, row + 1), self._focus.watch(_RECORDED_SLACK))) > 0
+        return (
+            len(self._rows(segment, slice(row, row + 1), self._focus.watch(_RECORDED_SLACK, 1.0)))
+            > 0
+        )
 
     def _return_to_recording(
         self, trade: int, review: Review, runner: Runner
@@ -355,3 +364,7 @@ class Integral(Evidence):
                 return segment, recorded
         vars(self).update(before)
         return None
+
+
+def _earliness(trade: int) -> float:
+    return min(16.0, max(1.0, _EARLY / max(1, trade)))

@@ -57,8 +57,8 @@ LONGEST_SILENCE = 25.0
 NOISE, ONES, RATIOS, TAPS, SPARE, LAWS, WORK_ROWS = 0, *range(3, 9)
 LOG_MASS, LOG_TAPS, LOG_ROWS = range(3)
 # One state's law over one step: the expected births and deaths of (4.3), a jump's P(k + 1) / P(k),
-# and two weights of `_spread`. Then, for its way up and its way down: P(k + 1) / P(k) of a geometric
-# step, two more weights, and where its recursions stand at the window's end.
+# and two weights of `_spread`. Then, for its way up and its way down: P(k + 1) / P(k) of a
+# geometric step, two more weights, and where its recursions stand at the window's end.
 UP, DOWN, DECAY, BOTH, STILL = range(5)
 RATIO, BY_STEP, BY_JUMP, STEPPED, JUMPED = range(5)
 UPWARDS, DOWNWARDS, LAW = 5, 10, 15
@@ -302,7 +302,7 @@ def _tail(
 ) -> tuple[int, Pack]:
     """Carry `_spread` on beyond the old window, on one side (-1 or 1), for all states.
 
-    It ends at `stop`, or at the first negligible node past the price. Returns that and the new total.
+    It ends at `stop`, or at the first negligible node past the price. Returns that, and the total.
     """
     normal = splat(noise, 1e-8 * work.tiny)
     for j in range(start, stop, side):

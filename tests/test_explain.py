@@ -131,7 +131,9 @@ def test_the_sum_approaches_the_integral():
     priors = {"sigma0": {"low": 0.03, "high": 0.12}, "rho": 0.2}
     result = compare(TRADES[:300], SETTINGS.replace(priors=priors, candidates=(M1, M3)))
     sums = {points: found["B31"] for points, found in explain.grid_sensitivity(result)}
-    assert sums[25] == pytest.approx(result.log_bayes_factor("M3", "M1").iloc[-1], abs=0.15)
+    # The sum counts both ends in full, so its error halves with its spacing.
+    limit = 2 * sums[25] - sums[13]
+    assert limit == pytest.approx(result.log_bayes_factor("M3", "M1").iloc[-1], abs=0.05)
     three = SETTINGS.replace(priors=priors, grid={"evidence": "sum"})
     three = three.replace(priors={name: {"points": 3} for name in ("sigma0", "side")})
     assert sums[3] == pytest.approx(
