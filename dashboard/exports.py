@@ -1,9 +1,14 @@
-"""The files that the page and the command line both make. Each can be slow."""
+"""A run's files, for the page and the command line. Each can be slow."""
 
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import BinaryIO
 
+import numpy as np
+import pandas as pd
+
+from ..data import RULES
+from ..filtering import Trades
 from .findings import Findings
 from .tables import write_table
 
@@ -16,6 +21,16 @@ def export_results(findings: Findings, file: BinaryIO, name: PurePath) -> None:
 
 def export_releases(findings: Findings, file: BinaryIO, name: PurePath) -> None:
     write_table(findings.releases, file, name)
+
+
+def export_dropped(findings: Findings, file: BinaryIO, name: PurePath) -> None:
+    tape = findings.tape
+    assert tape.report is not None
+    time, price, line, rule = tape.report.dropped
+    clock = Trades(time, price, {}, tape.trades.zone).clock
+    rules = np.array(list(RULES))[rule]
+    table = pd.DataFrame({"time": clock, "price": price, "line": line, "rule": rules})
+    write_table(table, file, name)
 
 
 def export_settings(findings: Findings, file: BinaryIO, name: PurePath) -> None:

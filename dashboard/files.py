@@ -1,14 +1,18 @@
 """Write output files whole or not at all, and never over an input."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 from uuid import uuid4
 
 from ..filtering import InputError
+from .tables import check_table_name
 
+Writer = Callable[[BinaryIO, PurePath], None]  # The name's suffix gives the format.
+
+_TABLES = ("--out", "--dropped", "--releases", "--curves")
 _SUFFIXES = {"--figure": (".png", ".svg", ".pdf"), "--report": (".html", ".htm")}
 
 
@@ -18,6 +22,8 @@ def check_outputs(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path 
     for role, path in outputs.items():
         if path is None:
             continue
+        if role in _TABLES:
+            check_table_name(path, role)
         if (suffixes := _SUFFIXES.get(role)) and path.suffix.lower() not in suffixes:
             raise InputError(f"{role} must end in one of {', '.join(suffixes)}, not {path.name!r}")
         for other, used in taken.items():
@@ -66,11 +72,6 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             scratch.replace(os.path.realpath(path))
         finally:
             scratch.unlink(missing_ok=True)
-
-
-def write_text(text: str, path: Path) -> None:
-    with writing(path) as file:
-        file.write(text.encode())
 
 
 def _scratch(path: Path) -> Path:

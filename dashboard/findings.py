@@ -5,10 +5,11 @@ from functools import cached_property
 
 import pandas as pd
 
-from ..data import Settings, Tape
-from ..filtering import InputError, Result
+from ..data import Settings, Tape, settings_toml
+from ..filtering import InputError, Plan, Result
 from .release_table import placebo_sentence, release_table
-from .saving import saved_settings
+
+_QUOTES_AGAIN = "# The run had a file of quotes. To repeat it, give --quotes again.\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,3 +41,9 @@ class Findings:
             return placebo_sentence(self.releases) if self.tape.periods and tests_news else ""
         except InputError as error:
             return f"There is no placebo rank: {error}."
+
+
+def saved_settings(settings: Settings, plan: Plan | None, had_quotes: bool) -> str:
+    """The file that repeats a run, with the plan's automatic choices pinned."""
+    pinned = settings.replace(**plan.pinned()) if plan else settings
+    return _QUOTES_AGAIN * had_quotes + settings_toml(pinned)

@@ -2,23 +2,22 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path, PurePath
-from typing import BinaryIO, NamedTuple
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
 from tqdm import tqdm
 
-from ..data import RULES, NewsPeriod, Settings, Tape, read_settings
+from ..data import NewsPeriod, Settings, Tape, read_settings
 from ..filtering import InputError, Plan, Result, Trades, run_in_steps
 from ..filtering.explain.in_use import idle_priors
 from ..filtering.packs import needs_compiling
 from . import exports
-from .files import check_outputs, is_stream, same_file, writing
+from .files import check_outputs, is_stream, same_file
 from .findings import Findings
 from .run_options import Inputs, Options, load_tape, with_options
 from .run_summary import summary
-from .tables import check_table_name, write_table
+from .terminal import write_outputs
 
 _SHOWN = 20  # News periods.
 
@@ -33,6 +32,7 @@ class Outputs(NamedTuple):
 
 
 _OPTIONS = ("--out", "--dropped", "--figure", "--save-settings", "--report", "--releases")
+_INPUTS = ("the trades", "the --config file", "the quotes", "the calendar")
 
 
 def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
@@ -44,7 +44,9 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
     repeating = bool(config and outputs.settings and same_file(config, outputs.settings))
     if repeating:
         outputs = outputs._replace(settings=None)
-    _check(outputs, inputs)
+    check_outputs(
+        dict(zip(_OPTIONS, outputs, strict=True)), dict(zip(_INPUTS, inputs, strict=True))
+    )
     tape, settings = load_tape(inputs, settings, options)
 
     if outputs.releases and not tape.periods:
@@ -65,18 +67,15 @@ def run_file(inputs: Inputs, options: Options, outputs: Outputs) -> None:
 
     writers: tuple[exports.Export, ...] = (
         exports.export_results,
-        _export_dropped,
+        exports.export_dropped,
         exports.export_figure,
         exports.export_settings,
         exports.export_report,
         exports.export_releases,
     )
-    for path, export in zip(outputs, writers, strict=True):
-        if path:
-            with writing(path) as file:
-                export(findings, file, path)
     if any(outputs):
-        print("", *(f"Wrote {path}" for path in outputs if path), sep="\n")
+        print()
+    write_outputs(outputs, (partial(export, findings) for export in writers))
     if outputs.figure or outputs.report:
         _warn_of_boxes([tape.title, *(c.label for c in (*result.candidates, *tape.periods))])
 
@@ -101,31 +100,12 @@ def _about_period(period: NewsPeriod) -> str:
     )
 
 
-def _export_dropped(findings: Findings, file: BinaryIO, name: PurePath) -> None:
-    tape = findings.tape
-    assert tape.report is not None
-    time, price, line, rule = tape.report.dropped
-    clock = Trades(time, price, {}, tape.trades.zone).clock
-    rules = np.array(list(RULES))[rule]
-    table = pd.DataFrame({"time": clock, "price": price, "line": line, "rule": rules})
-    write_table(table, file, name)
-
-
 def _beside(table: Path | None) -> Path | None:
     """day.settings.toml, for day.csv or day.csv.gz."""
     if table is None or is_stream(table):
         return None
     stem = Path(table.stem).stem if table.suffix.lower() == ".gz" else table.stem
     return table.parent / f"{stem}.settings.toml"
-
-
-def _check(outputs: Outputs, inputs: Inputs) -> None:
-    roles: dict[str, Path | None] = dict(zip(_OPTIONS, outputs, strict=True))
-    for option, path in roles.items():
-        if path and option in ("--out", "--dropped", "--releases"):
-            check_table_name(path, option)
-    names = ("the trades", "the --config file", "the quotes", "the calendar")
-    check_outputs(roles, dict(zip(names, inputs, strict=True)))
 
 
 def _filter(trades: Trades, settings: Settings, check_plan: Callable[[Plan], None]) -> Result:

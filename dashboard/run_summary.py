@@ -37,15 +37,12 @@ def _leaders(result: Result) -> str:
     chances, evidence = last.probability(result.candidates), last.log_evidence
     order = np.argsort(-(evidence + np.log(_prior(result))), kind="stable")
     shown, rest = order[:_LEADERS], order[_LEADERS:]
+    factors = [format_factor(float(evidence[k] - evidence[order[0]])) for k in shown]
     table = _table(
         [result.candidates[k].name for k in shown],
         prior=_prior(result)[shown],
         probability=chances[shown],
-        **{
-            "B against the leader": [
-                format_factor(float(evidence[k] - evidence[order[0]])) for k in shown
-            ]
-        },
+        **{"B against the leader": factors},
     )
     lines = [f"The leaders of {len(order)} candidates, after the last trade:", table]
     if len(rest):
@@ -69,5 +66,4 @@ def _prior(result: Result) -> Floats:
 
 def _table(names: list[str], **columns: ArrayLike) -> str:
     frame = pd.DataFrame(columns, names)
-    with pd.option_context("display.max_colwidth", None):
-        return indent(frame.to_string(float_format="{:.4f}".format), "  ")
+    return indent(frame.to_string(float_format="{:.4f}".format), "  ")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..data import SCENARIOS, Tape, factor_values, settings_toml
 from ..filtering import InputError
-from .files import check_outputs, is_stream, write_text, writing
-from .tables import check_table_name, write_table
+from .files import check_outputs, is_stream, writing
+from .tables import write_table
 
 
 def simulate_file(name: str, changes: dict[str, Any], out: Path, settings: Path | None) -> None:
@@ -18,14 +18,14 @@ def simulate_file(name: str, changes: dict[str, Any], out: Path, settings: Path 
     if unused := sorted(scenario.unused & set(changes)):
         raise InputError(f"{name} has its own calendar, so {unused[0]} cannot be changed")
     simulation = scenario.simulation.replace(**changes)
-    check_table_name(out)
     check_outputs({"--out": out, "--save-settings": settings}, {})
 
     tape = scenario.tape(simulation)
     with writing(out) as file:
         write_table(_table(tape), file, out)
     if settings:
-        write_text(settings_toml(scenario.settings_for(simulation)), settings)
+        with writing(settings) as file:
+            file.write(settings_toml(scenario.settings_for(simulation)).encode())
     if not is_stream(out):
         print(*tape.notes, *(f"Wrote {path}" for path in (out, settings) if path), sep="\n")
 

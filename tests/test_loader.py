@@ -12,11 +12,11 @@ from test_replay import settle
 from typer.testing import CliRunner
 
 from tickbayes.dashboard import cli, origin
+from tickbayes.dashboard.findings import saved_settings
 from tickbayes.dashboard.folder import Folder
 from tickbayes.dashboard.loader import Loader
 from tickbayes.dashboard.origin import Files, load
 from tickbayes.dashboard.replay import Replay
-from tickbayes.dashboard.saving import saved_settings
 from tickbayes.data import Settings, TradeFile, span_of
 from tickbayes.filtering import Cancelled, InputError
 

@@ -1,28 +1,24 @@
 """The `drift` and `drift-study` commands: print what was found, and write what was asked for."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from textwrap import fill
 
-from tqdm import tqdm
-
-from ...data import Question
 from ...data.drift import STUDIES, read_observations, replicate
 from ...data.drift.carry import read_lags
 from ...filtering import InputError
 from ...filtering.drift import DriftSettings, compare_drifts
 from ...filtering.drift.candidates import list_candidates, read_set
-from ...filtering.drift.result import Progress
-from ..files import check_outputs, writing
-from ..run_options import Options, answer_text
-from ..tables import check_table_name, write_table
-from .exports import DriftFiles, Writer, write_figure
+from ..files import check_outputs
+from ..run_options import Options, answering
+from ..tables import write_table
+from ..terminal import progress_bar, write_outputs
+from .exports import DriftFiles, write_figure
 from .summary import Summary, extent, study_summary, summaries
 
-_OUTPUTS: Sequence[str] = ("--out", "--curves", "--figure", "--report")
+_OUTPUTS = ("--out", "--curves", "--figure", "--report")
+_bar = partial(progress_bar, delay=0.5)
 
 
 def drift_file(
@@ -33,11 +29,11 @@ def drift_file(
     list_candidates(list(dict.fromkeys(covariates)), settings)  # Refused before any reading.
     if options["show"] not in (None, *names):
         raise InputError(f"--show takes one of the series: {', '.join(names)}")
-    _check(
+    check_outputs(
         dict(zip(_OUTPUTS, outputs, strict=True)),
         {"the data": file, "the covariates": covariate_file},
     )
-    try:
+    with answering():
         observations = read_observations(
             file,
             options["time"],
@@ -47,11 +43,9 @@ def drift_file(
             covariate_file=covariate_file,
             **{name: options[name] for name in ("day_first", "decimal_comma", "sheet")},
         )
-    except Question as question:
-        raise InputError(f"{question}\nAnswer with {answer_text(question)}") from None
 
     print(f"{observations.title}: {extent(observations)}", flush=True)
-    with _bar("series") as progress:
+    with _bar(unit=" series") as progress:
         result = compare_drifts(observations, settings, progress)
     print(*(f"  {note}" for note in result.notes()), sep="\n")
     shown = options["show"] or (names[0] if len(names) == 1 else None)
@@ -59,9 +53,9 @@ def drift_file(
         _print(summary)
     if shown:
         print(f"\n{result.verdict(shown)}", flush=True)
-    with _bar("series") as progress:
+    with _bar(unit=" series") as progress:
         files = DriftFiles(result, shown or result.clearest(), progress=progress)
-        _write(outputs, (files.table, files.curves, files.figure, files.report))
+        write_outputs(outputs, (files.table, files.curves, files.figure, files.report))
 
 
 def run_study(
@@ -73,16 +67,16 @@ def run_study(
         raise InputError("--replications goes with the study section-7.1")
     if figure and name != "convergence":
         raise InputError("--figure goes with the study convergence")
-    _check({"--out": out, "--figure": figure}, {})
+    check_outputs({"--out": out, "--figure": figure}, {})
     run = STUDIES[name] if replications is None else partial(replicate, count=replications)
-    with _bar("") as progress:
+    with _bar(unit=" ") as progress:
         study = run(seed, progress)
     _print(study_summary(study))
-    _write([out], [partial(write_table, study.table)])
+    write_outputs([out], [partial(write_table, study.table)])
     if figure:
         from .figure import draw_convergence  # Matplotlib is slow to import.
 
-        _write([figure], [partial(write_figure, draw_convergence(study))])
+        write_outputs([figure], [partial(write_figure, draw_convergence(study))])
 
 
 def _settings(options: Options) -> DriftSettings:
@@ -99,33 +93,6 @@ def _settings(options: Options) -> DriftSettings:
         raise InputError(worded) from None
 
 
-def _check(outputs: Mapping[str, Path | None], inputs: Mapping[str, Path | None]) -> None:
-    for option in ("--out", "--curves"):
-        if path := outputs.get(option):
-            check_table_name(path, option)
-    check_outputs(outputs, inputs)
-
-
 def _print(summary: Summary) -> None:
     table = summary.frame.to_string(index=False)
     print("", summary.title, fill(summary.about, 100), table, sep="\n")
-
-
-def _write(paths: Sequence[Path | None], writers: Sequence[Writer]) -> None:
-    for path, write in zip(paths, writers, strict=True):
-        if path:
-            with writing(path) as file:
-                write(file, path)
-            tqdm.write(f"Wrote {path}")
-
-
-@contextmanager
-def _bar(unit: str) -> Iterator[Progress]:
-    # With disable=None, the bar shows on a terminal only.
-    with tqdm(unit=f" {unit}", leave=False, disable=None, delay=0.5) as bar:
-
-        def progress(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
-        yield progress

@@ -1,7 +1,6 @@
 """The files that the drift page and command both make. A name's suffix gives the format."""
 
 from base64 import b64encode
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -87,9 +86,6 @@ class DriftFiles:
         from .figure import draw_drift  # Matplotlib is slow to import.
 
         return draw_drift(self.result, self._curves, self.series)
-
-
-Writer = Callable[[BinaryIO, PurePath], None]
 
 
 def write_figure(figure: "Figure", file: BinaryIO, name: PurePath) -> None:

@@ -11,12 +11,11 @@ import panel_material_ui as pmui
 from ....data.settings import salvage_settings
 from ....filtering import Cancelled, InputError
 from ... import exports
-from ...findings import Findings
+from ...findings import Findings, saved_settings
 from ...link import Place, write_link
 from ...loader import Loader, in_thread
 from ...origin import Files
 from ...replay import Replay
-from ...saving import saved_settings
 from ..attempt import Attempt
 from ..fields import Upload
 from ..parts import FIELD, Notes, button, column, row
