@@ -18,8 +18,9 @@ from ..data.tape import flagged_periods
 from ..filtering import InputError, Result
 from ..filtering.priors import Floats
 from ..filtering.verdict import DECISIVE, STRONG
+from .labels import shortened
 from .leaders import Slot, still_slots
-from .palette import CurveStyle, curve_style, shade
+from .palette import PRINT_COLOR, CurveStyle, curve_style, shade
 from .thinning import bucket_edges, thin
 
 _MOST_LABELS, _LABEL_LENGTH = 60, 45
@@ -100,7 +101,7 @@ def _draw_probabilities(figure: Figure, axes: Axes, tape: Tape, result: Result) 
 
 def _draw_prices(axes: Axes, result: Result) -> None:
     axes.plot(*_thinned(result.trades.price), ".", color="darkgray", markersize=2)
-    axes.plot(*_thinned(result.value["mean"].to_numpy()), color="#1f5f99", linewidth=0.8)
+    axes.plot(*_thinned(result.value["mean"].to_numpy()), color=PRINT_COLOR, linewidth=0.8)
     axes.set(ylabel="Price and filtered value")
     axes.ticklabel_format(axis="y", useOffset=False)
 
@@ -129,7 +130,9 @@ def _slots(result: Result) -> list[Slot]:
 
 def _draw_curve(axes: Axes, slot: Slot, values: Floats, result: Result) -> None:
     label = slot.label if slot.members[1:] else result.candidates[slot.members[0]].label
-    axes.plot(*_thinned(values), label=plain_text(_shortened(label)), **_stroke(slot.style))
+    axes.plot(
+        *_thinned(values), label=plain_text(shortened(label, _LABEL_LENGTH)), **_stroke(slot.style)
+    )
 
 
 def line_style(index: int) -> dict[str, Any]:
@@ -161,7 +164,7 @@ def _shade_news(axes: Axes, periods: tuple[NewsPeriod, ...]) -> None:
             transform=axes.get_xaxis_transform(),
             color=shade(index),  # The edge too, so that a short period still shows.
             alpha=0.3,
-            label="Marked news" if kind == MARKED else plain_text(_shortened(kind)),
+            label="Marked news" if kind == MARKED else plain_text(shortened(kind, _LABEL_LENGTH)),
         )
 
 
@@ -173,7 +176,7 @@ def _label_news(axes: Axes, periods: tuple[NewsPeriod, ...], chances: Floats) ->
         if period.first - taken >= trades / _MOST_LABELS:
             taken = period.first
             beside = chances[max(0, period.first - trades // _MOST_LABELS) : period.first + 1]
-            label = _shortened(period.label)
+            label = shortened(period.label, _LABEL_LENGTH)
             axes.text(
                 period.first,
                 _clearest(beside, len(label) * _LETTER_HEIGHT),
@@ -193,11 +196,6 @@ def _clearest(chances: Floats, length: float) -> float:
     """The height at which an upright label of this length is furthest from the curves."""
     middles = np.linspace(length / 2 + 0.02, 0.98 - length / 2, 25)
     return float(middles[np.abs(np.subtract.outer(middles, chances.ravel())).min(axis=1).argmax()])
-
-
-def _shortened(text: str) -> str:
-    """Not at a space, which some names and scripts lack."""
-    return text if len(text) <= _LABEL_LENGTH else text[: _LABEL_LENGTH - 1] + "…"
 
 
 def plain_text(text: str) -> str:

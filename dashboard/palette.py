@@ -10,7 +10,8 @@ _COVARIATE_COLORS = (
     *("#1FA8A0", "#B07D48", "#7F7FD5", "#D9598C", "#8FA832"),
     *("#7A8694", "#E08A6B", "#4C8C4A", "#B565A7", "#C9A227"),
 )
-DROPPED_COLOR = "#E0457B"
+GREY, VALUE_COLOR, DROPPED_COLOR = "#8a8f98", "#2f7ed8", "#E0457B"
+PRINT_COLOR = "#1f5f99"  # Of a series in a saved figure.
 
 
 class CurveStyle(NamedTuple):

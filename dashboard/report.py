@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,7 @@ from ..filtering.verdict import format_factor
 from .figure import draw_plots, figure_bytes
 from .findings import Findings
 from .release_table import ABOUT_MULTIPLE, placebo_rank
-
-
-class Table(NamedTuple):
-    title: str
-    about: str
-    frame: pd.DataFrame
+from .tables import Summary
 
 
 def render_report(template: str, /, **values: Any) -> str:
@@ -68,9 +63,9 @@ def _candidates(result: Result) -> pd.DataFrame:
     )
 
 
-def _evidence(findings: Findings) -> Iterator[Table]:
+def _evidence(findings: Findings) -> Iterator[Summary]:
     result = findings.result
-    yield Table(
+    yield Summary(
         "Bayes factors",
         "After the last trade, in Kass and Raftery's words, and the trade at which each first "
         "passed 20 and 150, either way.",
@@ -79,26 +74,26 @@ def _evidence(findings: Findings) -> Iterator[Table]:
         .join(explain.first_passages(result))
         .reset_index(),
     )
-    yield Table(
+    yield Summary(
         "Inclusion",
         "The probability that each factor or part is in the model, after the last trade.",
         result.inclusion.iloc[-1].rename("probability").rename_axis("factor or part").reset_index(),
     )
-    yield Table("At chosen trades", "Like the paper's Table 4.1.", result.summary().reset_index())
+    yield Summary("At chosen trades", "Like the paper's Table 4.1.", result.summary().reset_index())
     if findings.placebo:
         with suppress(InputError):  # The sentence by the verdict says why.
             yield _releases(findings.releases)
     if len(daily := explain.daily_factors(result)) > 1:
         about = "Each factor's mean over the day's trades, like the paper's Table 4.2."
-        yield Table("Daily averages", about, daily.map(format_factor).reset_index())
-    yield Table(
+        yield Summary("Daily averages", about, daily.map(format_factor).reset_index())
+    yield Summary(
         "Parameters",
         "Posterior means and 90% intervals after the last trade. Volatility is per year of "
         "252 × 6.5 hours. An effect is a multiple of sigma0, unless the settings make it absolute.",
         result.parameters.reset_index(),
     )
     influential = explain.influential_trades(result)
-    yield Table(
+    yield Summary(
         "The trades that moved the evidence most",
         "With the change that each made in the log of a Bayes factor.",
         influential.assign(
@@ -109,7 +104,7 @@ def _evidence(findings: Findings) -> Iterator[Table]:
     yield _sensitivity(explain.prior_sensitivity(result))
 
 
-def _releases(rows: pd.DataFrame) -> Table:
+def _releases(rows: pd.DataFrame) -> Summary:
     intervals = zip(rows["multiple"], rows["low"], rows["high"], strict=True)
     given = [name for name in ("actual", "forecast") if rows[name].ne("").any()]
     shown = {
@@ -119,7 +114,7 @@ def _releases(rows: pd.DataFrame) -> Table:
         "Bayes factor": rows["log_factor"].map(format_factor),
         "placebo rank": list(map(placebo_rank, rows["rank"], rows["of"])),
     }
-    return Table(
+    return Summary(
         "Releases",
         "Each news period's price move and its own evidence. The rank is among the periods of that "
         "length in its day, and counts only if the time was chosen before looking at the prices. "
@@ -128,7 +123,7 @@ def _releases(rows: pd.DataFrame) -> Table:
     )
 
 
-def _sensitivity(rows: pd.DataFrame) -> Table:
+def _sensitivity(rows: pd.DataFrame) -> Summary:
     cells: dict[str, dict[str, str]] = {}
     powers = np.log2(rows["scale"].astype(float)).round(6)
     for row in rows[np.isin(powers, [-4, -2, -1, 0, 1, 2, 4])].to_dict("records"):
@@ -136,7 +131,7 @@ def _sensitivity(rows: pd.DataFrame) -> Table:
         text = "≈" * row["estimated"] + format_factor(row["log_factor"]) if known else ""
         scale = f"{row['scale']:g}×" if row["scale"] > 0.9 else f"1/{1 / row['scale']:g}×"
         cells.setdefault(f"{row['factor']} ({row['effect']})", {})[scale] = text
-    return Table(
+    return Summary(
         "Prior sensitivity",
         "Each Bayes factor, had its effect's prior been narrower or wider. ≈ marks an estimate, "
         "and a blank needs a run with that prior.",

@@ -1,8 +1,8 @@
-"""A table as CSV, gzipped CSV or Parquet, by the file's name."""
+"""Tables to read, and tables as CSV, gzipped CSV or Parquet, by the file's name."""
 
 import gzip
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pandas as pd
 
@@ -12,6 +12,14 @@ from .csv_text import csv_blocks
 _PARQUET = (".parquet", ".pq")
 # Suffixes that would promise another format.
 _NOT_WRITTEN = {".xlsx", ".xls", ".json", ".tsv", ".zip", ".bz2", ".xz", ".zst"}
+
+
+class Summary(NamedTuple):
+    """A table for people to read, in a report, on a page or on a terminal."""
+
+    title: str
+    about: str
+    frame: pd.DataFrame
 
 
 def check_table_name(name: PurePath, option: str = "--out") -> None:

@@ -12,10 +12,10 @@ from ...filtering.drift import DriftSettings, compare_drifts
 from ...filtering.drift.candidates import list_candidates, read_set
 from ..files import check_outputs
 from ..run_options import Options, answering
-from ..tables import write_table
+from ..tables import Summary, write_table
 from ..terminal import progress_bar, write_outputs
 from .exports import DriftFiles, write_figure
-from .summary import Summary, extent, study_summary, summaries
+from .summary import extent, study_summary, summaries
 
 _OUTPUTS = ("--out", "--curves", "--figure", "--report")
 _bar = partial(progress_bar, delay=0.5)

@@ -9,9 +9,11 @@ from matplotlib.figure import Figure, SubFigure
 from ...data.drift import Study
 from ...filtering.drift import DriftResult
 from ..figure import NotebookFigure, line_style, plain_text
+from ..labels import shortened
+from ..palette import PRINT_COLOR
 
 _DRAWN, _MOST_POINTS, _MOST_MAPPED = 7, 5000, 40
-_INK = "#1f5f99"
+_LABEL_LENGTH = 36
 
 
 def draw_drift(result: DriftResult, curves: pd.DataFrame, series: str | None) -> Figure:
@@ -27,12 +29,16 @@ def draw_drift(result: DriftResult, curves: pd.DataFrame, series: str | None) ->
     rows = result.fit(series).rows
     rows = rows[:: 1 + len(rows) // _MOST_POINTS]
     clock = result.observations.clock
-    middle.plot(clock[rows], result.observations.series[series][rows], color=_INK, linewidth=0.9)
+    middle.plot(
+        clock[rows], result.observations.series[series][rows], color=PRINT_COLOR, linewidth=0.9
+    )
     middle.set(ylabel=_label(series))
     band = result.drift(series)
     band = band.iloc[:: 1 + len(band) // _MOST_POINTS]
-    bottom.fill_between(band.index, band["low"], band["high"], color=_INK, alpha=0.2, linewidth=0)
-    bottom.plot(band.index, band["mean"], color=_INK, linewidth=0.9)
+    bottom.fill_between(
+        band.index, band["low"], band["high"], color=PRINT_COLOR, alpha=0.2, linewidth=0
+    )
+    bottom.plot(band.index, band["mean"], color=PRINT_COLOR, linewidth=0.9)
     bottom.axhline(0, color="gray", linewidth=0.6, linestyle=":")
     bottom.set(ylabel="Leader's drift, 90% band", xlabel="Time")
     if result.observations.dated:
@@ -95,5 +101,4 @@ def draw_convergence(study: Study) -> Figure:
 
 
 def _label(name: object) -> str:
-    text = str(name)
-    return plain_text(text if len(text) <= 36 else f"{text[:35]}…")
+    return plain_text(shortened(str(name), _LABEL_LENGTH))

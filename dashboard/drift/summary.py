@@ -1,7 +1,5 @@
 """A result's tables as people read them, for the terminal, the page and the report."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
@@ -9,14 +7,9 @@ from ...data.drift import Study
 from ...filtering.drift import DriftResult, Observations
 from ...filtering.drift.candidates import NONE
 from ...filtering.verdict import format_factor
+from ..tables import Summary
 
 _SHOWN = 16
-
-
-class Summary(NamedTuple):
-    title: str
-    about: str
-    frame: pd.DataFrame
 
 
 def extent(observations: Observations) -> str:

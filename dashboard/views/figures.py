@@ -9,12 +9,13 @@ import numpy as np
 from bokeh import models
 
 from ...filtering.verdict import DECISIVE, STRONG
+from ..labels import shortened
 from ..leaders import STYLES
-from ..palette import DROPPED_COLOR, CurveStyle
+from ..palette import DROPPED_COLOR, GREY, VALUE_COLOR, CurveStyle
 
-GREY, VALUE_COLOR = "#8a8f98", "#2f7ed8"
 _LEFT_BORDER = 72  # The same for all, so that their plotting areas line up.
 _TOP, _LABEL_HEIGHT = 1.03, 0.09  # On the scale of probabilities.
+_LONGEST_NAME = 12  # In the label of an axis.
 _CHANCES = "Posterior probability"
 _LN10 = np.log(10)
 _FACTOR_TICKS = {
@@ -106,6 +107,18 @@ def show_news(
 def list_in_tooltip(figure: Any, row: str, values: Sequence[tuple[str, str]]) -> None:
     """Each value has a label, which stays text, and a field in Bokeh's syntax."""
     figure.hover[0].tooltips = [(row, "@number{0,0}"), ("Time", "@time"), *values]
+
+
+def name_axis(figure: Any, name: str, prefix: str = "") -> None:
+    """The name stays text."""
+    figure.yaxis.axis_label = models.PlainText(text=prefix + shortened(name, _LONGEST_NAME))
+
+
+def share_height(figures: Sequence[Any], heights: Sequence[tuple[float, int]], taken: str) -> None:
+    """Each has its share of the window less the CSS length `taken`, or else its fewest pixels."""
+    for figure, (share, least) in zip(figures, heights, strict=True):
+        height = f"max({least}px, (100vh - {taken}) * {share})"
+        figure.stylesheets = [f":host {{ height: {height} !important; flex: none !important; }}"]
 
 
 def place_labels(chances: Any, source: models.ColumnDataSource, labels: Mapping[str, Any]) -> None:

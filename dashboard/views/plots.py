@@ -20,8 +20,10 @@ from .figures import (
     factor_figure,
     list_in_tooltip,
     magnify,
+    name_axis,
     place_labels,
     price_figure,
+    share_height,
     show_news,
     squeeze,
 )
@@ -33,7 +35,6 @@ from .wire import Wire
 _HEIGHTS = ((0.44, 170), (0.17, 80), (0.39, 175))
 _HEIGHTS_WITH_DROPPED = ((0.36, 170), (0.33, 160), (0.31, 175))
 _LEAST_PIXELS, _USUAL_PIXELS = 200, 900
-_LONGEST_NAME = 12  # In the label of an axis.
 # What the header, verdict, transport and tabs take, and any lesson. The browser sets the variables.
 _ABOVE = "157px - 228px * var(--type, 1) - var(--card, 0px)"
 
@@ -69,7 +70,8 @@ class Plots:
             viewport.lay_out(replay.timeline.axis(replay.axis))
         shows_dropped = replay.shows_dropped and replay.tape.report is not None
         if differs(heights=shows_dropped):
-            self._share_height(_HEIGHTS_WITH_DROPPED if shows_dropped else _HEIGHTS)
+            heights = _HEIGHTS_WITH_DROPPED if shows_dropped else _HEIGHTS
+            share_height(self._figures, heights, _ABOVE)
         if differs(type_scale=self.type_scale):
             magnify(self._figures, self.type_scale)
         pixels = round(self._pixels / self.type_scale)  # Larger labels have less room.
@@ -98,15 +100,7 @@ class Plots:
         ]
         list_in_tooltip(self._figures[-1], "Trade", rows)
         factor = "Factor" if self.type_scale > 1 else "Bayes factor"  # Large type needs the room.
-        name = against if len(against) <= _LONGEST_NAME else f"{against[: _LONGEST_NAME - 1]}…"
-        self._figures[-1].yaxis.axis_label = models.PlainText(text=f"{factor} to {name}")
-
-    def _share_height(self, heights: tuple[tuple[float, int], ...]) -> None:
-        for figure, (share, least) in zip(self._figures, heights, strict=True):
-            height = f"max({least}px, (100vh - {_ABOVE}) * {share})"
-            figure.stylesheets = [
-                f":host {{ height: {height} !important; flex: none !important; }}"
-            ]
+        name_axis(self._figures[-1], against, f"{factor} to ")
 
     @property
     def _pixels(self) -> int:
@@ -121,10 +115,8 @@ class Plots:
         self._news.data = news_strips(periods, self._positions)
         labels = news_labels(periods, self._positions, low, high, pixels)
         place_labels(self._figures[0], self._labels, labels)
-        report, price = (
-            replay.tape.report if replay.shows_dropped else None,
-            replay.tape.trades.price,
-        )
+        report = replay.tape.report if replay.shows_dropped else None
+        price = replay.tape.trades.price
         self._dropped.data = dropped_points(report, price, replay.timeline, replay.axis, low, high)
 
     def _dragged(self, event: Any) -> None:

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 
 from ...data import Columns, Question
 from ...data.questions import Preview, listed
+from ..labels import shortened
 from .fields import Choice
 from .parts import FIELD, Notes, button, markup_pane, row, sentence, table
 
@@ -70,7 +71,7 @@ def question_form(
 
 def _column_pickers(preview: Preview) -> tuple[list[Any], Callable[[], Replies]]:
     header = preview.header
-    titles = [f"{at} {_short(name)}".strip() for at, name in enumerate(header, 1)]
+    titles = [f"{at} {shortened(name, _CELL_LENGTH)}".strip() for at, name in enumerate(header, 1)]
     options = {"None": 0} | {
         title if header[at - 1] else f"Column {at}": at for at, title in enumerate(titles, 1)
     }
@@ -95,11 +96,8 @@ def _column_pickers(preview: Preview) -> tuple[list[Any], Callable[[], Replies]]
                 columns[role] = name if is_clear else picker.value
         return {"columns": columns}
 
-    cells = ([_short(cell) for cell in cells] for cells in preview.rows[:_PREVIEW_ROWS])
+    first_rows = preview.rows[:_PREVIEW_ROWS]
+    cells = ([shortened(cell, _CELL_LENGTH) for cell in cells] for cells in first_rows)
     widgets = list(pickers.values())
     pairs = [row(*widgets[k : k + 2]) for k in range(0, len(widgets), 2)]
     return [markup_pane(table(cells, titles, "preview")), *pairs], read
-
-
-def _short(cell: str) -> str:
-    return cell if len(cell) <= _CELL_LENGTH else f"{cell[:_CELL_LENGTH]}…"

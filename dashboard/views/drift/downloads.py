@@ -10,11 +10,11 @@ import panel_material_ui as pmui
 from ....filtering import InputError
 from ...drift.exports import DriftFiles
 from ...drift.replay import DriftReplay
+from ...labels import file_stem
 from ...loader import in_thread
 from ..attempt import Attempt
 from ..parts import FIELD, Notes, button, column, row
 from ..share.courier import Courier
-from ..share.section import file_stem
 
 _FILES = {
     "Table (CSV)": (DriftFiles.table, "drift.csv"),

@@ -5,7 +5,8 @@ from typing import Any
 
 from ....filtering.drift import DriftResult
 from ...drift.replay import DriftReplay
-from ...drift.summary import Summary, combinations_summary, diffusion_summary, sets_summary
+from ...drift.summary import combinations_summary, diffusion_summary, sets_summary
+from ...tables import Summary
 from ..parts import STYLE, Drawn, Notes, asset, column, markup_pane, table
 from ..wire import Display, Wire
 

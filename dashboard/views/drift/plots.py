@@ -11,17 +11,17 @@ from ....filtering.drift.observations import MOST_COVARIATES
 from ...drift.axis import time_axis
 from ...drift.replay import DriftReplay
 from ...drift.work import Trace
-from ...palette import covariate_style
+from ...palette import GREY, VALUE_COLOR, covariate_style
 from ...thinning import Indices
 from ..chances import ChancePlot, Columns, Paths
 from ..figures import (
-    GREY,
-    VALUE_COLOR,
     add_hover,
     blank_figure,
     bundle,
     list_in_tooltip,
+    name_axis,
     renderer,
+    share_height,
     size_text,
 )
 from ..parts import Drawn
@@ -30,7 +30,6 @@ from ..wire import Wire
 
 _HEIGHTS = ((0.4, 160), (0.19, 90), (0.19, 90), (0.22, 130))  # Shares, and the fewest pixels.
 _ABOVE = "340px"  # What the header, the transport and the words take.
-_LONGEST_NAME = 12
 
 
 class Plots:
@@ -40,15 +39,11 @@ class Plots:
         self._drawn.differs(data=replay.data.key)
         more = "value", "drift", "low", "high", "truth"
         self._chances = ChancePlot(wire, self.viewport, replay.leaders, more)
-        self._series, self._drift, self._covariates = figures = self._figures()
-        self.viewport.link(self._chances.figure, *figures)
-        self.panes = []
-        for figure, (share, least) in zip((self._chances.figure, *figures), _HEIGHTS, strict=True):
-            height = f"max({least}px, (100vh - {_ABOVE}) * {share})"
-            figure.stylesheets = [
-                f":host {{ height: {height} !important; flex: none !important; }}"
-            ]
-            self.panes.append(pn.pane.Bokeh(figure, margin=0))
+        self._series, self._drift, self._covariates = self._figures()
+        figures = self._chances.figure, self._series, self._drift, self._covariates
+        self.viewport.link(*figures)
+        share_height(figures, _HEIGHTS, _ABOVE)
+        self.panes = [pn.pane.Bokeh(figure, margin=0) for figure in figures]
 
     def refresh(self) -> None:
         replay, differs = self._replay, self._drawn.differs
@@ -106,8 +101,7 @@ class Plots:
         return figures
 
     def _name(self, series: str, covariates: tuple[str, ...]) -> None:
-        short = series if len(series) <= _LONGEST_NAME else f"{series[: _LONGEST_NAME - 1]}…"
-        self._series.yaxis.axis_label = models.PlainText(text=short)
+        name_axis(self._series, series)
         list_in_tooltip(self._series, "Row", [(series, "@value{%.7g}")])
         fitted = ("Drift, with a 90% band", "@drift{%.4g} (@low{%.4g} to @high{%.4g})")
         list_in_tooltip(self._drift, "Row", [fitted])

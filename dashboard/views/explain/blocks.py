@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ...palette import CurveStyle
 
 Block = dict[str, Any]
-INK, GREY = "currentColor", "#8a8f98"
+INK = "currentColor"
 
 
 def text(words: str, kind: str = "text") -> Block:

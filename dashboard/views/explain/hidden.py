@@ -6,14 +6,14 @@ import pandas as pd
 from ....filtering import explain
 from ....filtering.background import Background
 from ...analyses import Outcome, Stopped
-from ...palette import CurveStyle
+from ...palette import VALUE_COLOR, CurveStyle
 from ...thinning import bucket_edges, thin
 from ..headline import percent
 from .blocks import Block, axis, chart, choice, line, section, table, text
 from .moment import LEADER, Moment, Run, Topic, awaited, trade_axis
 
 _BUCKETS, _LISTED = 400, 10
-_LEVEL, _JUMP = CurveStyle("#2f7ed8", 1.4, ()), CurveStyle("#D55E00", 1.0, ())
+_LEVEL, _JUMP = CurveStyle(VALUE_COLOR, 1.4, ()), CurveStyle("#D55E00", 1.0, ())
 _NEITHER = (
     "No candidate has jumps or levels of volatility. Add one under Candidates, or allow them for "
     "all at the foot of the sidebar."

@@ -11,14 +11,14 @@ from ....filtering.background import PARAMETERS, Parts
 from ....filtering.explain import AVERAGED, PRIOR
 from ....filtering.explain.posteriors import Posteriors
 from ...analyses import Outcome, Stopped
-from ...palette import CurveStyle
+from ...palette import GREY, VALUE_COLOR, CurveStyle
 from ..headline import percent
 from ..parameter_names import about, in_order
-from .blocks import GREY, INK, Block, axis, band, chart, choice, line, section, table, text
+from .blocks import INK, Block, axis, band, chart, choice, line, section, table, text
 from .moment import Moment, Run, Topic, awaited, trade_axis
 
 _AVERAGE = CurveStyle("#009E73", 1.8, ())
-_VOLATILITY, _TRUTH = CurveStyle("#2f7ed8", 1.8, ()), CurveStyle(INK, 1.3, (2, 3))
+_VOLATILITY, _TRUTH = CurveStyle(VALUE_COLOR, 1.8, ()), CurveStyle(INK, 1.3, (2, 3))
 _POINTS, _BUCKETS = 250, 200
 _NARROW = 0.1  # Posteriors that take less of the prior's range are zoomed in on.
 

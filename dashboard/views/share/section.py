@@ -1,7 +1,6 @@
 """The sidebar's Share section: a link, downloads, and the settings file."""
 
 import asyncio
-import re
 from io import BytesIO
 from pathlib import Path, PurePath
 from typing import Any
@@ -12,6 +11,7 @@ from ....data.settings import salvage_settings
 from ....filtering import Cancelled, InputError
 from ... import exports
 from ...findings import Findings, saved_settings
+from ...labels import file_stem
 from ...link import Place, write_link
 from ...loader import Loader, in_thread
 from ...origin import Files
@@ -131,9 +131,3 @@ def _unpinned(replay: Replay) -> str:
 def _had_quotes(replay: Replay) -> bool:
     origin = replay.loaded.origin
     return isinstance(origin, Files) and origin.quotes is not None
-
-
-def file_stem(title: str) -> str:
-    """figure-4.1-simulated, for "Figure 4.1 (simulated)"; ibm, for ibm.csv.gz."""
-    bare = re.sub(r"(\.[a-z]{2,7})+$", "", title.lower())
-    return "-".join(re.findall(r"\w[\w.]*", bare))[:80] or "trades"

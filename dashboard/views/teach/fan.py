@@ -8,8 +8,9 @@ from bokeh import models, plotting
 
 from ...leaders import styles_of
 from ...overlays import news_strips
+from ...palette import GREY
 from ...repeats import Repeats
-from ..figures import GREY, size_text
+from ..figures import size_text
 from ..parts import Notes, button, column, row, sentence
 from ..tab import Tab
 
