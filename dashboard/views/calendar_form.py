@@ -8,7 +8,8 @@ from ...data.calendar_file import MAX_BYTES
 from ...data.report import counted
 from ...filtering import InputError
 from ..folder import Folder
-from ..loader import Loader, in_thread
+from ..loader import Loader
+from ..threads import in_thread
 from .attempt import Attempt, edit
 from .fields import Finder, Menu, file_picker
 from .parts import Notes, button, column, sentence

@@ -10,7 +10,7 @@ import panel_material_ui as pmui
 
 from ...data import fetch_day
 from ...filtering import Cancelled
-from ..loader import in_thread
+from ..threads import in_thread
 from .attempt import Attempt
 from .parts import FIELD, Notes, button, column, row
 

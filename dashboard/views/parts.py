@@ -19,6 +19,7 @@ def asset(name: str) -> str:
 
 STYLE = asset("style.css")
 FIELD: dict[str, Any] = {"sizing_mode": "stretch_width", "size": "small", "margin": (8, 4)}
+SMALL: dict[str, Any] = {"size": "small", "margin": (6, 4)}
 
 
 def update(part: Any, **values: Any) -> None:
@@ -141,6 +142,10 @@ def markup_pane(markup: str = "") -> pn.pane.HTML:
     return pn.pane.HTML(
         markup, stylesheets=[STYLE], sizing_mode="stretch_width", margin=(2, 4), disable_math=True
     )
+
+
+def heading(text: str) -> pn.pane.HTML:
+    return Notes(text, kind="heading").pane
 
 
 def button(label: str, action: Callable[[], None], **look: Any) -> pmui.Button:

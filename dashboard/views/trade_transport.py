@@ -4,8 +4,8 @@ import panel_material_ui as pmui
 
 from ...data import find_trade
 from ..replay import Replay
-from .parts import tie, update
-from .transport import SMALL, Transport, icon_button
+from .parts import SMALL, tie, update
+from .transport import Transport, icon_button
 from .viewport import Viewport
 from .wire import Wire
 

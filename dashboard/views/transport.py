@@ -8,13 +8,12 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ..playhead import SPEEDS, Playhead, Speed
-from .parts import STYLE, Problem, asset, column, tie, update
+from .parts import SMALL, STYLE, Problem, asset, column, tie, update
 from .viewport import Viewport
 from .wire import Display, Wire
 
 _TOOLTIP = ".MuiTooltip-popper { pointer-events: none !important; white-space: nowrap; }"
 _GROWING = "@media (min-width: 600px) { :host { zoom: var(--type, 1); } }"  # For a presenter.
-SMALL: dict[str, Any] = {"size": "small", "margin": (6, 4)}
 
 
 class Scrubber(Display):

@@ -1,8 +1,7 @@
 """The drift page's files: the same as the command writes."""
 
 import asyncio
-from io import BytesIO
-from pathlib import PurePath
+from functools import partial
 from typing import Any
 
 import panel_material_ui as pmui
@@ -11,10 +10,9 @@ from ....filtering import InputError
 from ...drift.exports import DriftFiles
 from ...drift.replay import DriftReplay
 from ...labels import file_stem
-from ...loader import in_thread
 from ..attempt import Attempt
+from ..courier import Courier
 from ..parts import FIELD, Notes, button, column, row
-from ..share.courier import Courier
 
 _FILES = {
     "Table (CSV)": (DriftFiles.table, "drift.csv"),
@@ -43,11 +41,9 @@ def downloads(replay: DriftReplay) -> Any:
             await asyncio.sleep(_POLL_SECONDS)
         if replay.result is None or replay.error:
             raise InputError(f"there are no results: {replay.error or 'they are not ready yet'}")
-        files, file = DriftFiles(replay.result, replay.series, replay.curves), BytesIO()
-        name = PurePath(f"{file_stem(replay.data.observations.title)}-{ending}")
-        await in_thread(lambda: export(files, file, name), "writing")
-        await courier.deliver(file.getvalue(), name.name)
-        return f"Made {name}."
+        files = DriftFiles(replay.result, replay.series, replay.curves)
+        name = f"{file_stem(replay.data.observations.title)}-{ending}"
+        return await courier.make(partial(export, files), name)
 
     controls = row(kind, button("Save", lambda: attempt.start(send), align="center"))
     return column(controls, Notes(_WHOLE).pane, courier, attempt.layout)

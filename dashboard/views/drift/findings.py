@@ -7,7 +7,7 @@ from ....filtering.drift import DriftResult
 from ...drift.replay import DriftReplay
 from ...drift.summary import combinations_summary, diffusion_summary, sets_summary
 from ...tables import Summary
-from ..parts import STYLE, Drawn, Notes, asset, column, markup_pane, table
+from ..parts import STYLE, Drawn, Notes, asset, column, heading, markup_pane, table
 from ..wire import Display, Wire
 
 
@@ -37,10 +37,6 @@ class Findings:
             self._tables.object = "".join(map(summary_markup, _summaries(result, replay.series)))
             self._notes.show(result.notes() if result else [])
         self._wire.put(self._map, self._state | {"stale": result is None})
-
-
-def heading(text: str) -> Any:
-    return Notes(text, kind="heading").pane
 
 
 def summary_markup(summary: Summary) -> str:

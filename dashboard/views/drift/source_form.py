@@ -18,7 +18,7 @@ from ....filtering.drift import DriftSettings
 from ...drift.replay import FIRST_SCENARIO, Dataset, DriftReplay, scenario_data
 from ...drift.summary import extent
 from ...folder import Folder
-from ...loader import in_thread
+from ...threads import in_thread
 from ..attempt import Attempt
 from ..fields import UPLOAD_MEGABYTES, Choices, Finder, NumberField, Upload
 from ..parts import FIELD, Form, Notes, button, column

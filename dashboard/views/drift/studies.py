@@ -1,8 +1,6 @@
 """Run one of the paper's simulation studies, with a progress bar and a way to cancel."""
 
 from functools import partial
-from io import BytesIO
-from pathlib import PurePath
 from typing import Any
 
 import panel as pn
@@ -16,12 +14,11 @@ from ...drift import work
 from ...drift.summary import study_summary
 from ...palette import curve_style
 from ...tables import write_table
+from ..courier import Courier
 from ..fields import NumberField
 from ..figures import size_text
-from ..parts import Problem, afterwards, column, markup_pane, sentence, update
-from ..share.courier import Courier
-from ..transport import SMALL
-from .findings import heading, summary_markup
+from ..parts import SMALL, Problem, afterwards, column, heading, markup_pane, sentence, update
+from .findings import summary_markup
 
 _TITLES = {
     "Section 7.1: 1,000 replications": "section-7.1",
@@ -78,10 +75,7 @@ class Studies:
 
     async def _send(self) -> None:
         if self._study:
-            write_table(
-                self._study.table, file := BytesIO(), name := PurePath("simulated-study.csv")
-            )
-            await self._courier.deliver(file.getvalue(), name.name)
+            await self._courier.make(partial(write_table, self._study.table), "simulated-study.csv")
 
 
 def _convergence_plot(study: Study) -> Any:

@@ -1,8 +1,8 @@
 """The sidebar's Share section: a link, downloads, and the settings file."""
 
 import asyncio
-from io import BytesIO
-from pathlib import Path, PurePath
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import panel_material_ui as pmui
@@ -13,13 +13,14 @@ from ... import exports
 from ...findings import Findings, saved_settings
 from ...labels import file_stem
 from ...link import Place, write_link
-from ...loader import Loader, in_thread
+from ...loader import Loader
 from ...origin import Files
 from ...replay import Replay
+from ...threads import in_thread
 from ..attempt import Attempt
+from ..courier import Courier
 from ..fields import Upload
 from ..parts import FIELD, Notes, button, column, row
-from .courier import Courier
 
 _FILES: dict[str, tuple[exports.Export, str]] = {
     "Report (HTML)": (exports.export_report, "report.html"),
@@ -102,12 +103,10 @@ async def _send(
 ) -> str:
     if export is exports.export_releases and not replay.tape.periods:
         raise InputError("there are no releases; mark some news first")
-    findings, file = await _finished(replay, attempt), BytesIO()
-    name = PurePath(f"{file_stem(findings.tape.title)}-{ending}")
+    findings = await _finished(replay, attempt)
+    name = f"{file_stem(findings.tape.title)}-{ending}"
     attempt.status.show([f"Making {name}…"])
-    await in_thread(lambda: export(findings, file, name), "writing")
-    await courier.deliver(file.getvalue(), name.name)
-    return f"Made {name}."
+    return await courier.make(partial(export, findings), name)
 
 
 async def _finished(replay: Replay, attempt: Attempt) -> Findings:

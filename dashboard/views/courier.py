@@ -2,11 +2,15 @@
 
 import asyncio
 from base64 import b64encode
+from io import BytesIO
 from itertools import count
+from pathlib import PurePath
 
 from panel.custom import JSComponent
 
-from ..parts import asset
+from ..files import Writer
+from ..threads import in_thread
+from .parts import asset
 
 _CHUNK = 500_000  # Bytes. Every tab waits while the server encodes one.
 _files = count()
@@ -23,6 +27,13 @@ class Courier(JSComponent):
     def show_link(self, query: str) -> None:
         """A blank one hides the field."""
         self._send_msg({"query": query})
+
+    async def make(self, write: Writer, name: str) -> str:
+        """Make a file in a thread and deliver it. Gives a remark for the page."""
+        file = BytesIO()
+        await in_thread(lambda: write(file, PurePath(name)), "writing")
+        await self.deliver(file.getvalue(), name)
+        return f"Made {name}."
 
     async def deliver(self, content: bytes, name: str) -> None:
         file = next(_files)
