@@ -105,6 +105,8 @@ def test_the_page_plays_an_upload_and_gives_the_command_s_table(new_tab):
     tab.press("Priors")
     tab.pick("Prior on xi and beta", "Normal")
     tab.says("has the prior N(0, 1²)")
+    tab.type("Prior sd", "-1")
+    tab.refuses("Prior sd should be greater than 0")
     tab.press("Download")
     with tab.page.expect_download() as download:
         tab.press("Save")

@@ -1,6 +1,5 @@
 """The `drift` and `drift-study` commands: print what was found, and write what was asked for."""
 
-import re
 from functools import partial
 from pathlib import Path
 from textwrap import fill
@@ -11,6 +10,7 @@ from ...filtering import InputError
 from ...filtering.drift import DriftSettings, compare_drifts
 from ...filtering.drift.candidates import list_candidates, read_set
 from ..files import check_outputs
+from ..labels import keys_called
 from ..run_options import Options, answering
 from ..tables import Summary, write_table
 from ..terminal import progress_bar, write_outputs
@@ -85,12 +85,8 @@ def _settings(options: Options) -> DriftSettings:
     given["diffusion"] = given["diffusion"] and given["diffusion"].lower()
     if given["prior_sd"] is not None and (given["drift_width"] or given["effect_width"]):
         raise InputError("--prior-sd replaces --drift-width and --effect-width; give one kind")
-    try:
+    with keys_called({key: f"--{key.replace('_', '-')}" for key in given}):
         return DriftSettings(**{key: v for key, v in given.items() if v not in (None, (), [])})
-    except InputError as error:
-        key = rf"\b({'|'.join(given)})(\.\d+)?: "
-        worded = re.sub(key, lambda found: f"--{found[1].replace('_', '-')} ", str(error))
-        raise InputError(worded) from None
 
 
 def _print(summary: Summary) -> None:

@@ -7,6 +7,7 @@ import panel_material_ui as pmui
 from ....filtering.drift.candidates import NONE, read_set
 from ....filtering.drift.settings import FORMS
 from ...drift.replay import DriftReplay
+from ...labels import keys_called
 from ..fields import Choices, NumberField
 from ..parts import FIELD, Form, Notes, column
 
@@ -40,7 +41,9 @@ def prior_form(replay: DriftReplay) -> Any:
             sd = None if kind.value == "free" else replay.settings.prior_sd or 1.0
             replay.change(prior_sd=sd, prior_centre="mle" if kind.value == "mle" else "zero")
             return
-        replay.change(**{name: each.read() for name, each in numbers.items() if each is widget})
+        (key,) = (key for key, field in numbers.items() if field is widget)
+        with keys_called({key: widget.label}):
+            replay.change(**{key: widget.read()})
 
     def write() -> None:
         settings = replay.settings
@@ -90,7 +93,8 @@ def diffusion_form(replay: DriftReplay) -> Any:
 
     def read(_: Any) -> None:
         if law.value == "given":
-            replay.change(sigma=sigma.read(), sigmas=(), diffusion=None)
+            with keys_called({"sigma": sigma.label}):
+                replay.change(sigma=sigma.read(), sigmas=(), diffusion=None)
         elif law.value != "own":
             replay.change(
                 sigma=None, sigmas=(), diffusion=None if law.value == "bic" else law.value
