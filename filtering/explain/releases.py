@@ -6,6 +6,8 @@ and the period's own effect are integrated over; the other parameters stay at th
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ from ..chebyshev import Span
 from ..errors import InputError
 from ..history import History
 from ..lanes import lane_table
-from ..packs import NO_BELIEF, Belief, Runner, pack_lanes
+from ..packs import NO_BELIEF, Belief, Runner, available_cores, pack_lanes
 from ..parameters import Marginal
 from ..priors import Floats
 from ..result import Result
@@ -67,8 +69,9 @@ def releases(
     if not marked:
         return pd.DataFrame(columns=_COLUMNS)
     placebos = [_placebos(result, period, marked, minutes) for period in marked]
-    scan = _Scan(result, stopped)
-    gains = scan.gains({*marked, *(p for day in placebos for p in day)})
+    with ThreadPoolExecutor(available_cores()) as pool:
+        scan = _Scan(result, stopped, pool)
+        gains = scan.gains({*marked, *(p for day in placebos for p in day)})
     explained = {period: scan.over_effect(gains[period]) for period in marked}
     rows = []
     for period, others in zip(marked, placebos, strict=True):
@@ -94,12 +97,15 @@ def releases(
 
 
 class _Scan:
-    def __init__(self, result: Result, stopped: Callable[[], bool]) -> None:
+    """The leader's likelihood with no news, and what any one period of news would add to it."""
+
+    def __init__(self, result: Result, stopped: Callable[[], bool], pool: Executor) -> None:
         best, known = result.candidates[result.column()], posteriors(result).posterior
         plan, leader = result.plan.of(best), best.name
-        self._history, self._stopped = History.of(result.trades, plan.lattice), stopped
+        history = History.of(result.trades, plan.lattice)
         self._news = plan.lattice.factors.index("news")
-        self._history.factors[:, list(map(is_news, plan.lattice.factors))] = 0
+        history.factors[:, list(map(is_news, plan.lattice.factors))] = 0
+        self._runner = Runner(history, stopped, pool, available_cores())
         axes = {axis.name: axis for axis in plan.axes(["news"])}
         means = {name: each[leader].summary()[0] for name, each in known.items() if leader in each}
         self.unit = 1.0 if plan.priors.news.relative else means["sigma0"]
@@ -123,23 +129,22 @@ class _Scan:
         # The base's lanes are the sigmas. Each sigma then has a pack: no effect, and the effects.
         self._base_pack = pack(sigmas, np.zeros(1))
         self._packs = [law for each in sigmas for law in pack(each, np.r_[0, effects])]
-        totals = Runner(self._history, stopped).totals(self._base_pack)[: len(sigmas)]
+        totals = self._runner.totals(self._base_pack)[: len(sigmas)]
         self.base = self._to_sigmas @ totals + (
             axes["sigma0"].log_prior(cells) if sigma.width else 0
         )
 
     def gains(self, periods: set[Period]) -> dict[Period, Floats]:
         """What each period's being news adds to the log likelihood, by (sigma, effect) node."""
-        history, belief, at, gains = self._history, NO_BELIEF, 0, {}
+        runner, belief, at, gains = self._runner, NO_BELIEF, 0, {}
         for period in sorted(periods):
             if period.first > at:
-                runner = Runner(history, self._stopped)
                 (belief,), _ = runner.filter(self._base_pack, [belief], at, period.first)
                 at = period.first
-            part = history.part(at, min(history.length, period.last + 1 + _AFTERMATH))
+            part = runner.history.part(at, min(runner.history.length, period.last + 1 + _AFTERMATH))
             part.factors[: period.last + 1 - at, self._news] = 1
             beliefs = [_lane(belief, lane) for lane in range(len(self._packs))]
-            _, out = Runner(part, self._stopped).filter(self._packs, beliefs, 0, part.length)
+            _, out = replace(runner, history=part).filter(self._packs, beliefs, 0, part.length)
             totals = out[0].sum(axis=0, dtype=float).reshape(-1, WIDTH)
             gains[period] = totals[:, 1 : 1 + self._to_effects.shape[1]] - totals[:, :1]
         return gains
