@@ -38,9 +38,9 @@ def marks_of(tape: Tape, news: News) -> list[Mark]:
     for item in items_of(news):
         (release,) = releases(clock, with_items(bare, [item]))
         items.setdefault(release[:2], []).append(item)
-    periods, marks = {period.label: period for period in tape.periods}, []
+    periods, marks = {(period.label, period.first): period for period in tape.periods}, []
     for release in sorted(releases(clock, news), key=lambda release: release.start):
-        period = periods.get(release.label)
+        period = periods.get((release.label, int(clock.time.searchsorted(release.start))))
         trades = f"Trades {period.first + 1:,} to {period.last + 1:,}" if period else None
         figures = [event.figures for event in release.events if event.figures]
         detail = ". ".join([trades or "No trades of its own", *figures])

@@ -184,6 +184,16 @@ def test_news_at_one_moment_is_one_mark(week):
     assert (len(first.items), second.items) == (3, ("9:00",))
 
 
+def test_spans_with_one_label_are_told_apart_by_their_trades(week):
+    spans = [
+        {"start": f"{DAYS[0]} {hour}:00", "end": f"{DAYS[0]} {hour}:10", "label": "Speech"}
+        for hour in ("08", "09")
+    ]
+    asyncio.run(week.change(edit(news={"spans": spans})))
+    details = [mark.detail for mark in week.replay.loaded.marks]
+    assert details == ["Trades 1 to 10", "Trades 61 to 70"]
+
+
 def test_the_folder_offers_nothing_outside_it(tmp_path):
     root, secret = tmp_path / "data", tmp_path / "secret.csv"
     (root / "sub").mkdir(parents=True)
