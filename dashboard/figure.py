@@ -20,7 +20,8 @@ from ..filtering.priors import Floats
 from ..filtering.verdict import DECISIVE, STRONG
 from .labels import shortened
 from .leaders import Slot, still_slots
-from .palette import PRINT_COLOR, CurveStyle, curve_style, shade
+from .overlays import news_shades
+from .palette import PRINT_COLOR, CurveStyle, curve_style
 from .thinning import bucket_edges, thin
 
 _MOST_LABELS, _LABEL_LENGTH = 60, 45
@@ -155,14 +156,14 @@ def _thinned(values: Floats) -> tuple[Floats, Floats]:
 
 
 def _shade_news(axes: Axes, periods: tuple[NewsPeriod, ...]) -> None:
-    for index, kind in enumerate(dict.fromkeys(period.kind for period in periods)):
+    for kind, color in news_shades(periods).items():
         # News holds over the wait that ends at each of its trades, which are numbered from 1.
         spans = [(p.first, p.last + 1 - p.first) for p in periods if p.kind == kind]
         axes.broken_barh(
             spans,
             (0, 1),
             transform=axes.get_xaxis_transform(),
-            color=shade(index),  # The edge too, so that a short period still shows.
+            color=color,  # The edge too, so that a short period still shows.
             alpha=0.3,
             label="Marked news" if kind == MARKED else plain_text(shortened(kind, _LABEL_LENGTH)),
         )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..data import RULES, NewsPeriod, Report
 from ..filtering.priors import Floats
+from .labels import shortened
 from .palette import shade
 from .timeline import AxisKind, Timeline
 
@@ -100,4 +101,4 @@ def _shared_label(labels: list[str]) -> str:
     """No longer than the first alone."""
     more = f" +{len(labels) - 1}" * (len(labels) > 1)
     first, room = labels[0], min(len(labels[0]), _LABEL_LENGTH) - len(more)
-    return (first if len(first) <= room else f"{first[: max(1, room - 1)]}…") + more
+    return shortened(first, max(2, room)) + more

@@ -60,7 +60,8 @@ class Repeats:
             elif job.settings.grid != self.settings.grid and self._doubt(job.best) > _VISIBLE:
                 self._job = self._store.subscribe(job.trades, self.settings)
             else:
-                self.paths.append(self._path(Answers(job.best, self.settings.candidates)))
+                answers = Answers(job.best, self.settings.candidates)
+                self.paths.append(answers.probability(self.trades - 1))
         done = len(self.paths) + len(self.failures)
         self.is_running = self.is_running and done < self.seeds
         if self.is_running and self._job is None:
@@ -81,9 +82,6 @@ class Repeats:
         """For each candidate, with how many seeds it leads at the end. A tie counts for all."""
         ends = np.reshape([path[-1] for path in self.paths], (-1, len(self.settings.candidates)))
         return np.isclose(ends, ends.max(axis=1, keepdims=True)).sum(axis=0).tolist()
-
-    def _path(self, answers: Answers) -> Floats:
-        return answers.curves(self.trades - 1).probability(answers.candidates)
 
     def _doubt(self, result: Result) -> float:
         """How far numerical error could move a last probability."""

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
+from .arrays import Mask
 from .layouts.layout import Role
 from .layouts.taq import is_regular_sale
-from .table import Mask, Table
+from .table import Table
 
 Judge = Callable[[str], bool | None]  # Whether a code marks its print. None if it is not known.
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ..filtering.priors import Floats
-from .arrays import Indices
+from .arrays import Indices, Mask
 from .header import names_sides
 from .rows import Nanoseconds
-from .table import Column, Mask, Table
+from .table import Column, Table
 
 _SAMPLE, _LAG = 20_000, 100
 _APART = 4  # A flip is this many times a tick, and the instrument's own step.

@@ -103,12 +103,8 @@ class Clock(NamedTuple):
         self, days: pd.DatetimeIndex, readings: Nanoseconds, reach: int, zone: tzinfo | None
     ) -> np.ndarray:
         """Whether each reading lies among its day's trades, or within `reach` before them."""
-        first, stop = (
-            np.searchsorted(self.time, first_moments(days.as_unit("ns").asi8 + n * DAY, zone))[
-                :, None
-            ]
-            for n in (0, 1)
-        )
+        midnights = (first_moments(days.as_unit("ns").asi8 + n * DAY, zone) for n in (0, 1))
+        first, stop = (np.searchsorted(self.time, each)[:, None] for each in midnights)
         earliest, latest = self.time[first.clip(max=len(self.time) - 1)], self.time[stop - 1]
         return (first < stop) & (readings >= earliest - reach) & (readings <= latest)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..filtering import InputError
 from ..filtering.priors import Floats
+from .arrays import Mask
 from .codes import marked_prints
 from .header import Head, names_opposite_sides, signs_of
 from .layouts.layout import Layout, Role
@@ -18,7 +19,7 @@ from .mixture import hidden_symbol
 from .numerals import decimal_mark, read_either, read_numbers, read_prices
 from .source import Source
 from .stamps import DAY, Stamps
-from .table import Column, Mask, Table
+from .table import Column, Table
 from .times import read_times
 from .truncation import check_last_cell
 

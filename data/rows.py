@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..filtering.priors import Floats
+from .arrays import Mask
 from .columns import OtherColumns
 
 Nanoseconds = NDArray[np.int64]  # In UTC if the rows have a zone, else on their own clock.
@@ -33,8 +34,8 @@ class Rows:
     size: Floats | None = None
     sign: Floats | None = None  # The taker's: +1 for a buy, -1 for a sell, 0 for unknown.
     news: Floats | None = None
-    corrected: NDArray[np.bool_] | None = None  # The vendor marks it corrected or cancelled.
-    irregular: NDArray[np.bool_] | None = None  # Its sale condition is not a regular trade's.
+    corrected: Mask | None = None  # The vendor marks it corrected or cancelled.
+    irregular: Mask | None = None  # Its sale condition is not a regular trade's.
     quotes: Quotes | None = None  # From the same file or a second one.
     zone: datetime.tzinfo | None = None
     dated: bool = True  # If not, the times fall on 1 January 1970.

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ..filtering import InputError
+from .arrays import Mask
 from .order import Ordered
 from .questions import Option, Question, listed
 from .rows import Nanoseconds
 from .source import Source
 from .spelling import Bound, read_bound
 from .stamps import DAY, to_clock
-from .table import Mask
 
 
 def days_of(rows: Ordered) -> tuple[Option, ...]:

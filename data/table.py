@@ -13,11 +13,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..filtering import InputError
+from .arrays import Mask
 from .formats.sheet import Arrow, compute
 from .header import Head
 from .layouts.layout import Role
-
-Mask = NDArray[np.bool_]
 
 _MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", "."]
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|average|mean|count)\b", re.IGNORECASE)

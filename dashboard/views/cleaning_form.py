@@ -43,11 +43,8 @@ def cleaning_form(loader: Loader, folder: Folder | None) -> Any:
         attempt.start(lambda replies: loader.change(edit(replies, cleaning=cleaning)), "Cleaning…")
 
     def write() -> None:
-        cleaning, report, origin = (
-            replay.settings.cleaning,
-            replay.tape.report,
-            replay.loaded.origin,
-        )
+        cleaning, report = replay.settings.cleaning, replay.tape.report
+        origin = replay.loaded.origin
         if report is None or not isinstance(origin, Files):
             return
         for rule, switch in switches.items():

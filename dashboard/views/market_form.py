@@ -69,10 +69,8 @@ def market_form(loader: Loader) -> Any:
         in_use = choices_in_use(replay.plan, replay.settings.candidates) if replay.plan else []
         choices = {choice.key: choice for choice in in_use}
         for name, field in fields.items():
-            pinned, choice = (
-                getattr(replay.settings.market, name),
-                choices.pop(f"market.{name}", None),
-            )
+            pinned = getattr(replay.settings.market, name)
+            choice = choices.pop(f"market.{name}", None)
             field.param.update(
                 value="" if pinned is None else str(pinned).lower(),
                 helper_text=f"{choice.text}: {choice.reason}." if choice and pinned is None else "",

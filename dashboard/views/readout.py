@@ -6,6 +6,7 @@ from typing import Any
 import panel_material_ui as pmui
 
 from ...data import Tape
+from ...data.news import MARKED
 from ...filtering.subsets import inclusion
 from ..answers import Answers
 from ..leaders import PAPER_NAMES
@@ -83,7 +84,7 @@ class Readout:
         shades = news_shades(self._replay.tape.periods)
         # With many kinds the colours repeat, and the labels on the plot tell them apart.
         for kind, color in shades.items() if len(shades) <= _MOST_KINDS else ():
-            entries.append({"color": color, "label": "Marked news" if kind == "Marked" else kind})
+            entries.append({"color": color, "label": "Marked news" if kind == MARKED else kind})
         if self._replay.shows_dropped and self._replay.tape.report:
             label = "Dropped print (▲▼ if off the scale)"
             entries.append({"color": DROPPED_COLOR, "sign": "×", "label": label})

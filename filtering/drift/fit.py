@@ -129,9 +129,8 @@ class SeriesFit:
         products = np.einsum("na,ni->nai", beta, xi).reshape(len(xi), -1)
         mean = weight @ products / weight.sum()
         within = np.einsum("nab,nij->aibj", np.einsum("n,na,nb->nab", weight, beta, beta), spread)
-        covariance = within.reshape(len(mean), -1) + (products - mean).T * weight @ (
-            products - mean
-        )
+        between = (products - mean).T * weight @ (products - mean)
+        covariance = within.reshape(len(mean), -1) + between
         terms = (steps.terms[:stop] * widths)[:, kept]
         design = np.hstack([terms, terms * steps.x[:stop, None]])
         variance = np.maximum((design @ covariance * design).sum(axis=1), 0)

@@ -108,10 +108,8 @@ def _predictions(
     for at in np.unique(blocks).tolist():
         model = result.snapshots[at][column].parameters()
         values = draw(plan, result.candidates[column], model, WIDTH, random)
-        packs, noise = (
-            pack_lanes(plan.lattice, lane_table(plan, values)),
-            _Noise(plan.lattice, values["rho"]),
-        )
+        packs = pack_lanes(plan.lattice, lane_table(plan, values))
+        noise = _Noise(plan.lattice, values["rho"])
         (belief,), _ = runner.filter(packs, [NO_BELIEF], max(0, at - _WARM_UP), at)
         log_weights = np.zeros(WIDTH)
         for row in np.array(rows)[blocks == at].tolist():
@@ -133,6 +131,8 @@ def _moved(runner: Runner, law: PackLaw, belief: Belief, row: int) -> Belief:
 
 
 class _Noise:
+    """The law of `log_noise_table` at every price, where the kernel needs only the one traded."""
+
     def __init__(self, lattice: Lattice, rho: Floats) -> None:
         self._lattice, step = lattice, lattice.cluster_step
         self._reach = step + min(5000, int(12 / -np.log(rho.max())))
@@ -142,6 +142,7 @@ class _Noise:
         self._laws = np.exp(near[:, np.minimum(distance, step)] + beyond)  # (kind, move, lane)
 
     def added(self, value: Belief, weights: Floats) -> Prediction:
+        """The price's distribution, given the value's in each lane and the lanes' weights."""
         nodes, step = self._lattice.nodes_per_tick, self._lattice.cluster_step
         rounded = (value.first + nodes // 2 + np.arange(value.mass.shape[1])) // nodes
         starts = np.flatnonzero(np.diff(rounded, prepend=rounded[0] - 1))

@@ -40,10 +40,8 @@ def prior_sensitivity(result: Result, trade: int | None = None) -> pd.DataFrame:
             marginal = _bulk(marginal)
         if not marginal.widths.all():  # A point, or the paper's sum.
             continue
-        name, profile = (
-            bayes_factor_name(richer.name, simpler.name),
-            _Profile(axis, marginal, log_factor),
-        )
+        name = bayes_factor_name(richer.name, simpler.name)
+        profile = _Profile(axis, marginal, log_factor)
         for scale in _SCALES:
             found = profile.log_factor(scale)
             is_estimated = bool(np.isnan(found) and scale < 1)
@@ -72,9 +70,8 @@ def grid_sensitivity(
             if points == _GRID_POINTS[0]:
                 raise InputError("even the coarsest grid is too slow for these candidates")
             return
-        last = (
-            Filter(plan, result.candidates).update(result.trades, stopped).curves.log_evidence[-1]
-        )
+        curves = Filter(plan, result.candidates).update(result.trades, stopped).curves
+        last = curves.log_evidence[-1]
         yield points, {name: last[k] - last[j] for name, (k, j) in result.pairs.items()}
 
 

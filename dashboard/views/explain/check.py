@@ -84,9 +84,8 @@ def _places(moment: Moment, name: str, pit: Outcome) -> tuple[list[Block], Block
             f"The counts are as even as chance allows ({p_words}). "
             "That is no proof: a model that lacks an effect can pass too."
         )
-    return [chart(f"Where the prices fell ({total:,} checked)", x_axis, y_axis, series)], text(
-        words
-    )
+    title = f"Where the prices fell ({total:,} checked)"
+    return [chart(title, x_axis, y_axis, series)], text(words)
 
 
 def _pit(run: Run, name: str, stopped: Stopped) -> explain.Pit:

@@ -7,4 +7,4 @@ from .section import share_section
 
 def add_sharing(tab: Tab) -> None:
     tab.sections["Share"] = lambda: share_section(tab.loader, tab.data)
-    follow_link(tab, tab.data)
+    follow_link(tab)

@@ -1,6 +1,5 @@
 """Open the link that a tab came by."""
 
-from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -13,7 +12,7 @@ from ..parts import Problem, sentence
 from ..tab import Tab
 
 
-def follow_link(tab: Tab, data: Path | None) -> None:
+def follow_link(tab: Tab) -> None:
     query = as_query(pn.state.session_args)
     if not is_link(query):
         return
@@ -22,7 +21,7 @@ def follow_link(tab: Tab, data: Path | None) -> None:
 
     def read() -> Loaded:
         try:
-            found.append(read_link(query, data))
+            found.append(read_link(query, tab.data))
         except InputError as error:  # Also a question, which the link should have answered.
             raise InputError(f"this link cannot be opened: {error}") from None
         return found[0].loaded
