@@ -8,6 +8,8 @@ from ..leaders import Leaders
 from .parts import STYLE, asset
 from .wire import Display
 
+GHOST_ENTRY = {"color": "#888", "width": 2, "faint": True, "label": "Before the change"}
+
 
 class Headline(Display):
     """Its state has `title`, `verdict` and `legend`, and may have `zone`, `status`, `progress`

@@ -13,7 +13,7 @@ from ..leaders import PAPER_NAMES
 from ..overlays import news_shades
 from ..palette import DROPPED_COLOR
 from ..replay import Replay
-from .headline import Headline, curve_legend, percent
+from .headline import GHOST_ENTRY, Headline, curve_legend, percent
 from .parts import Notes, Problem, column, sentence, update
 from .wire import Wire
 
@@ -89,9 +89,7 @@ class Readout:
             label = "Dropped print (▲▼ if off the scale)"
             entries.append({"color": DROPPED_COLOR, "sign": "×", "label": label})
         if self._replay.ghost:
-            entries.append(
-                {"color": "#888", "width": 2, "faint": True, "label": "Before the change"}
-            )
+            entries.append(GHOST_ENTRY)
         return entries
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ...drift.replay import DriftReplay
 from ...palette import covariate_style
-from ..headline import Headline, curve_legend, percent
+from ..headline import GHOST_ENTRY, Headline, curve_legend, percent
 from ..parts import STYLE, Notes, Problem, asset, column, sentence
 from ..wire import Display, Wire
 
@@ -25,7 +25,6 @@ class Readout:
         replay, observations = self._replay, self._replay.data.observations
         is_working = replay.ready < len(observations) and not replay.error
         legend = curve_legend(replay.leaders, replay.candidates.labels, replay.chances)
-        ghost = {"color": "#888", "width": 2, "faint": True, "label": "Before the change"}
         state = {
             "title": observations.title,
             "zone": f"Series {replay.series}",
@@ -33,7 +32,7 @@ class Readout:
             "progress": replay.ready / len(observations) if is_working else None,
             "verdict": replay.verdict(),
             "caveat": " ".join(replay.caveats()),
-            "legend": legend + [ghost] * bool(replay.ghost),
+            "legend": legend + [GHOST_ENTRY] * bool(replay.ghost),
         }
         self._wire.put(self._text, state)
         self._wire.put(self.inclusion, {"covariates": self._covariates()})
