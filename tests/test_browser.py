@@ -1,4 +1,4 @@
-"""The real page in Chromium: playing, and changing the model."""
+"""The real page in Chromium: playing, and changing the model. Each tab takes seconds to open."""
 
 import re
 
@@ -6,7 +6,7 @@ from page_driver import DRAWN, MARKUP, SHORT
 from playwright.sync_api import expect
 
 
-def test_it_opens_playing_and_every_transport_control_works(tab):
+def test_it_opens_playing_and_the_transport_hover_and_zoom_work(tab):
     expect(tab.title).to_have_text("Figure 4.1 (simulated)")
     tab.stop_at(500)
     tab.press("Step back")
@@ -34,9 +34,6 @@ def test_it_opens_playing_and_every_transport_control_works(tab):
     tab.press("Go to the end")
     tab.draws(0, 2000)
 
-
-def test_hover_and_zoom_on_the_clock(tab):
-    tab.stop_at(2000)
     tab.pick("Axis", "Clock time")
     tab.page.wait_for_function(
         "[...Bokeh.documents[0].all_models].some(model => model.axis_label == 'Time')"
@@ -123,7 +120,7 @@ def test_candidates_are_built_from_parts(tab):
     expect(tab.legend).not_to_contain_text("jumps")
 
 
-def test_an_upload_is_replayed_and_its_name_stays_text(tab):
+def test_an_upload_whose_name_stays_text_and_then_your_own_simulation(tab):
     tab.upload("empty.csv", b"")
     tab.refuses("empty")
     tab.upload(f"{MARKUP}.txt", b"a,b\n1,2\n")
@@ -134,6 +131,14 @@ def test_an_upload_is_replayed_and_its_name_stays_text(tab):
     tab.refuses_nothing()
     tab.stop_at(100)
     tab.draws(0, 100)
+
+    tab.pick("Trades to replay", "Your own")
+    tab.type("Trades", "-4")
+    tab.press("Simulate")
+    tab.refuses("trades")
+    tab.type("Trades", "1100")
+    tab.press("Simulate")
+    tab.says("of 1,100")
 
 
 def test_a_file_from_the_folder_with_news_background_and_settings(tab):
@@ -156,13 +161,3 @@ def test_a_file_from_the_folder_with_news_background_and_settings(tab):
     expect(background).not_to_be_checked()
     tab.press("Market and settings")
     expect(tab.field("Tick (price units)")).not_to_have_value("")
-
-
-def test_your_own_simulation(tab):
-    tab.pick("Trades to replay", "Your own")
-    tab.type("Trades", "-4")
-    tab.press("Simulate")
-    tab.refuses("trades")
-    tab.type("Trades", "1100")
-    tab.press("Simulate")
-    tab.says("of 1,100")

@@ -12,8 +12,8 @@ def downloaded(tab, button):
     return download.value.suggested_filename, download.value.path().read_bytes()
 
 
-def test_a_link_downloads_and_settings(tab, url, tmp_path):
-    tab.page.goto(f"{url}?file=short.csv&trade=70&news.times=09:00&market.levels={MARKUP}")
+def test_a_link_downloads_and_settings(new_tab, url, tmp_path):
+    tab = new_tab(f"?file=short.csv&trade=70&news.times=09:00&market.levels={MARKUP}")
     tab.refuses(MARKUP)
     tab.is_at(70)
     expect(tab.title).to_have_text("short.csv")
