@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from ..filtering import Candidate, Market, Prior, Priors
 from ..filtering.subsets import all_subsets
 from .factors import adding_factors
-from .releases import SESSION_SECONDS, TRADING_DAYS, simulate_releases
 from .settings import Settings
 from .simulate import simulate
 from .simulation import Simulation
 from .tape import Tape
+from .treasury_note import SESSION_SECONDS, TRADING_DAYS, simulate_releases
 
 _KNOWN = ("tick", "cluster_step", "cluster_odd", "cluster_even")
 _TRADES_A_DAY = 300

@@ -13,7 +13,7 @@ from ..filtering import InputError, Trades
 from ..filtering.priors import Floats
 from ..filtering.settings import SECONDS_PER_YEAR, Factor
 from .factors import adding_factors
-from .hidden import Integers, draw_bursts, draw_levels, draw_pace, level_shares
+from .hidden_states import Integers, draw_bursts, draw_levels, draw_pace, level_shares
 from .prints import Prints
 from .ready_made import follows_wide_spread, from_days_ends, in_closing, in_opening, is_large
 from .rows import Quotes, Rows

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .hidden import draw_levels
+from .hidden_states import draw_levels
 from .simulate import Streams, describe, draw_trades, draw_waits, elapsed_time, with_true_factors
 from .simulation import Simulation
 from .tape import NewsPeriod, Tape
