@@ -1,7 +1,6 @@
 """The `batch` command: run the days, and print what they come to."""
 
 import os
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -129,7 +128,7 @@ def _pooled(table: pd.DataFrame) -> list[str]:
 
 def _failures(failed: pd.DataFrame, out: Path) -> str:
     """One line for each cause, so that a common one hides no other."""
-    causes = failed["reason"].map(lambda reason: re.sub(r"\d+", "", reason))
+    causes = failed["reason"].str.replace(r"\d+", "", regex=True)
     lines = [
         f"  {day_name(first)}{f', and {len(rest):,} like it' * bool(rest)}: {first['reason']}"
         for first, *rest in (r.to_dict("records") for _, r in failed.groupby(causes, sort=False))

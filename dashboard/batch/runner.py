@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -104,7 +105,8 @@ def _pool(workers: int | None, scheduler: str | None, watcher: Watcher) -> Pool:
         from .cluster import Cluster
     except ImportError as error:
         raise InputError(
-            f"--scheduler needs Dask ({error}); in the clone, run: pip install '.[dask]'"
+            f"--scheduler needs Dask ({error}); in the clone, run: "
+            f"{sys.executable} -m pip install -e '.[dask]'"
         ) from None
     return Cluster(scheduler, watcher.say)
 
