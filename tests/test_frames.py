@@ -94,3 +94,16 @@ def test_pages_are_let_in_one_by_one_with_frames_between(loop):
 
     first, second, third = asyncio.run(arrive_together())
     assert 0 < first < second < third
+
+
+def test_changes_that_panel_has_forgotten_are_sent(loop, after, monkeypatch):
+    tab, sent = Tab(loop, playing=False), []
+    monkeypatch.setattr(frames, "schedule_write_events", lambda document, *_: sent.append(document))
+    after(1)
+    monkeypatch.setitem(frames._WRITE_MSGS, tab.document, {})
+    monkeypatch.setitem(frames._WRITE_BLOCK, tab.document, True)  # It is still writing.
+    after(1)
+    assert not sent
+    del frames._WRITE_BLOCK[tab.document]
+    after(1)
+    assert sent == [tab.document]

@@ -8,6 +8,7 @@ from time import monotonic, thread_time
 from typing import Any
 
 import panel as pn
+from panel.io.document import _WRITE_BLOCK, _WRITE_MSGS, schedule_write_events
 from panel.io.state import set_curdoc
 
 from ..playhead import Playhead
@@ -59,6 +60,7 @@ class Frames:
         if self.document.session_context.session.connection_count == 0:
             self.leave()
             return
+        _send_stranded(self.document)
         now, before = monotonic(), self._playhead.position
         elapsed, self._ticked_at = now - (self._ticked_at or now), now
         if not draws:  # It is paused.
@@ -81,6 +83,13 @@ class Frames:
 
     def _stir(self) -> None:
         self._stirred_at = monotonic()
+
+
+def _send_stranded(document: Any) -> None:
+    """Panel forgets what it queues while it is writing, until the next change. A paused tab has
+    none, and would wait for ever for the end of a slow request."""
+    if document in _WRITE_MSGS and document not in _WRITE_BLOCK:
+        schedule_write_events(document, [], [])
 
 
 class FrameLoop:
