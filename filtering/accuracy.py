@@ -15,7 +15,7 @@ from .history import History
 from .lanes import lane_table
 from .packs import Runner, available_cores, pack_lanes
 from .parameters import Drawn, Parameters
-from .plan import DEPTHS, Lattice, Plan
+from .plan import DEPTHS, Lattice, Plan, far_deeper
 from .priors import Floats
 from .remarks import about_candidates, about_posterior, about_trades
 from .settings import Candidate
@@ -143,7 +143,7 @@ def _shifts(plan: Plan, models: Sequence[Parameters], runner: Runner, threads: i
     # The lattice is compared with a finer one if it is cheap, and with a coarser one if not.
     nodes, depth = plan.lattice.nodes_per_tick, plan.lattice.depth
     few, many = (nodes, 2 * nodes + 1) if nodes < 7 else (nodes // 2 | 1, nodes)
-    other_depth = next((deeper for deeper in DEPTHS if deeper > depth), DEPTHS[-2])
+    other_depth = far_deeper(depth) if depth < DEPTHS[-1] else DEPTHS[-2]
     coarse = replace(plan.lattice, nodes_per_tick=few)
     lattices = replace(coarse, nodes_per_tick=many), replace(coarse, depth=other_depth), coarse
     with ThreadPoolExecutor(threads) as pool:

@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from .kernels import PackLaw
 from .lanes import lane_table
-from .packs import NO_BELIEF, Belief, PackLaw, Runner, pack_lanes
+from .packs import NO_BELIEF, Belief, Runner, pack_lanes
 from .plan import Lattice, Plan
 from .priors import Floats
 from .proposal import Proposal, shares

@@ -16,8 +16,9 @@ from .settings import EFFECT_NAMES, Candidate, Factor, Priors
 # The sum's points where a prior names none.
 SUM_POINTS = {"mu": 3, "sigma0": 13, "rho": 12, "news": 7, "side": 7}
 _OTHER_SUM_POINTS = 5
-# The depths that a lattice may have. The last two need float64, and the last is all it can hold.
-DEPTHS = (16.0, 36.0, 100.0, 330.0)
+# The depths that a lattice may have. The second is for long files, where tiny losses add up. The
+# last two need float64, and the last is all it can hold.
+DEPTHS = (16.0, 20.0, 36.0, 100.0, 330.0)
 _SNAPSHOTS = 200
 
 
@@ -189,6 +190,11 @@ class Plan:
             Axis("mu", self.priors.mu, "linear"),
             Axis("rho", self.rho, "logit"),
         )
+
+
+def far_deeper(depth: float) -> float:
+    """The next depth that can show what this one misses; itself if there is none."""
+    return next((deeper for deeper in DEPTHS if deeper > 1.5 * depth), depth)
 
 
 def sum_points(axis: Axis) -> int:

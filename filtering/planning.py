@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import cache
 from math import floor, sqrt
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -18,7 +18,7 @@ from .lanes import lane_table
 from .noise import cluster_chances
 from .packs import Runner, pack_lanes
 from .pilot import fit_background
-from .plan import DEPTHS, Choice, Lattice, Plan, in_ticks, two_digits
+from .plan import DEPTHS, Choice, Lattice, Plan, far_deeper, in_ticks, two_digits
 from .priors import Floats, Prior
 from .settings import EFFECT_NAMES, SECONDS_PER_YEAR, Candidate, Market, ModelSettings, Priors
 from .structure import with_part_priors
@@ -174,6 +174,7 @@ def _enough_depth(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[
     )
     history = History.of(trades, plan.lattice)
 
+    @cache
     def filtered(depth: float) -> tuple[float, float]:
         """The log likelihood, and the lowest log chance of one price."""
         packs = pack_lanes(replace(coarse, depth=depth), table)
@@ -183,10 +184,9 @@ def _enough_depth(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[
     # Two depths can also agree by both missing what a very surprising price makes likely.
     settled = (
         depth
-        for depth, ((total, lowest), (deeper, _)) in zip(
-            DEPTHS, pairwise(map(filtered, DEPTHS)), strict=False
-        )
-        if abs(total - deeper) < _TRIMMED and lowest > -2 * depth
+        for depth in DEPTHS[:-1]
+        if filtered(depth)[1] > -2 * depth
+        and abs(filtered(depth)[0] - filtered(far_deeper(depth))[0]) < _TRIMMED
     )
     return next(settled, DEPTHS[-1])
 

@@ -13,7 +13,7 @@ from .cost import check_cost
 from .errors import InputError
 from .filter import Filter
 from .memory import Memory, Shelf
-from .plan import DEPTHS, Choice, Plan, two_digits
+from .plan import Choice, Plan, far_deeper, two_digits
 from .planning import make_plan
 from .priors import Prior
 from .result import Curves, Result
@@ -159,13 +159,10 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
 
 
 def _deepened(plan: Plan) -> Plan:
-    def deeper(depth: float) -> float:
-        return next((each for each in DEPTHS if each > depth), depth)
-
     if plan.parts:
-        steady, moving = map(deeper, plan.calm_depths)
+        steady, moving = map(far_deeper, plan.calm_depths)
         return replace(plan, calm_depths=(steady, moving))
-    return replace(plan, lattice=replace(plan.lattice, depth=deeper(plan.lattice.depth)))
+    return replace(plan, lattice=replace(plan.lattice, depth=far_deeper(plan.lattice.depth)))
 
 
 def _noting(plan: Plan, choice: Choice) -> Plan:

@@ -98,7 +98,7 @@ class Surface:
         """Filter one segment, which ends at `limit` or before."""
         lanes, start = self.lanes, self.position
         limit = min(limit, start + _BLOCK_TRADES)
-        active = runner.history.factors[start:limit, lanes.rare_columns].any(axis=1)
+        active = np.atleast_1d(runner.history.factors[start:limit, lanes.rare_columns].any(axis=1))
         was_split = len(self.beliefs) > lanes.packs_per_copy
         split = was_split or bool(active[0])
         copies = lanes.copies if split else 1
