@@ -129,8 +129,7 @@ def _subsets(given: Any) -> tuple[Candidate, ...]:
     if not (isinstance(given, dict) and isinstance(given.get("factors"), list)):
         raise InputError('needs a list, as in subsets.factors=["side","opening"]')
     like = Candidate(**given | {"name": "any"})
-    subsets = all_subsets(given["factors"], like.jumps, like.levels)
-    return tuple(each.replace(durations=like.durations) for each in subsets)
+    return all_subsets(given["factors"], like.jumps, like.levels, like.durations)
 
 
 def _good_changes(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .priors import Floats
-from .stage_two import interpolate
+from .simd import kernel
 
 
 class Span(NamedTuple):
@@ -48,10 +48,22 @@ def interpolation(span: Span, points: Floats) -> Floats:
     if span.count == 1:
         return np.ones((len(points), 1))
     matrix = np.zeros((points.size, span.count))
-    interpolate(
+    _interpolate(
         matrix, float(span.low), float(span.high), points.ravel(), to_coefficients(span.count)
     )
     return matrix.reshape(*points.shape, -1)
+
+
+@kernel
+def _interpolate(matrix: Floats, low: float, high: float, points: Floats, terms: Floats) -> None:
+    """Add Chebyshev polynomials at the points, moved into the range, times `terms` to `matrix`."""
+    for point in range(len(points)):
+        x = min(1.0, max(-1.0, (2 * points[point] - (low + high)) / (high - low)))
+        before, here = x, 1.0
+        for order in range(len(terms)):
+            for node in range(len(terms)):
+                matrix[point, node] += here * terms[order, node]
+            before, here = here, 2 * x * here - before
 
 
 def error_with(sizes: Floats, count: int) -> float:

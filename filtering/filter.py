@@ -19,6 +19,7 @@ from .packs import Runner, available_cores
 from .plan import Plan
 from .priors import Floats
 from .result import Curves, Result, Snapshots
+from .reuse import Reusing
 from .sampled import Sampled
 from .settings import PAPER_CANDIDATES, Candidate, Factor
 from .trades import Trades
@@ -48,9 +49,9 @@ class Model(NamedTuple):
     def start(self, shelf: Shelf | None) -> Evidence | Sampled:
         if self.is_sampled:
             return Sampled(self.plan)
-        return (
-            Integral(self.plan, shelf) if self.plan.evidence == "integral" else GridSum(self.plan)
-        )
+        if self.plan.evidence == "sum":
+            return GridSum(self.plan)
+        return Reusing(self.plan, shelf) if shelf else Integral(self.plan)
 
 
 @cache

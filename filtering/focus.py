@@ -85,8 +85,8 @@ class Focus:
             focus = cls(axes, box, windows, values)
         return focus
 
-    def watch(self, slack: float, spare: float) -> Watch:
-        """What tells that this rule no longer suits a later trade, with `slack` at its ends."""
+    def watch(self, spare: float = 1.0) -> Watch:
+        """What tells that this rule no longer suits a later trade, if it has `spare` points."""
         counts = [window.count for window in self.windows]
         points, limits = np.zeros((len(counts), 2, max(counts))), np.zeros((len(counts), 3))
         for k in self.free:
@@ -98,13 +98,13 @@ class Focus:
             points[k, 0, : counts[k]], points[k, 1, : counts[k]] = unit, 1 / weights
             variance = self.marginals[k] @ unit**2 - (self.marginals[k] @ unit) ** 2
             ends = (
-                slack * exp(-_IN_USE) if is_open else 2.0
+                exp(-_IN_USE) if is_open else 2.0
                 for is_open in (window.low > low, window.high < high)
             )
             limits[k] = *ends, _SHARPENED * variance / spare**2
         common = [count for axis, count in zip(self.axes, counts, strict=True) if not axis.rare]
         overhang = np.flatnonzero(self._is_outside | np.zeros(common, bool))
-        return Watch(points, limits, overhang, prod(common), slack * _OVERHANG_IN_USE)
+        return Watch(points, limits, overhang, prod(common), _OVERHANG_IN_USE)
 
     @property
     def mean_log_likelihood(self) -> float:

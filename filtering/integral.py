@@ -1,8 +1,7 @@
 """The evidence as an integral over the continuous prior.
 
 The lanes sit on a box (box.py) and the rule on windows inside it (focus.py). Both are checked at
-every trade, and refitted at the first that they do not suit, using no later trade. Where a recorded
-surface (memory.py) holds the posterior, it stands in for the lanes.
+every trade, and refitted at the first that they do not suit, using no later trade.
 """
 
 from collections.abc import Callable
@@ -12,15 +11,14 @@ import numpy as np
 
 from . import chebyshev
 from .axes import Axis
-from .box import Review, inside_prior, overlaps_prior, whole_range
+from .box import Review, inside_prior, whole_range
 from .chebyshev import Span
 from .errors import Cancelled
 from .evidence import ERROR, Evidence
 from .focus import Focus
 from .lanes import Lanes
-from .memory import Recording, Replayed, Shelf, Stretch
 from .packs import Runner
-from .parameters import Continuous, Parameters, Snapshot
+from .parameters import Continuous, Parameters
 from .plan import Plan
 from .priors import Floats
 from .probes import Probes
@@ -42,15 +40,13 @@ _ROUGH = 0.25  # A smaller error is always worth more nodes.
 _SPARSEST = 1.35  # The norm of a new sparse grid.
 _FIRST_POINTS = 12
 _FARTHEST = 2.5  # From the probes' middle to the posterior, in half widths of their region.
-# A recorded box may be pressed this much harder, or its own prior could fail on it.
-_RECORDED_SLACK = 3.0
 
 
 class Integral(Evidence):
     _focus: Focus
     _watch: Watch
 
-    def __init__(self, plan: Plan, shelf: Shelf | None = None) -> None:
+    def __init__(self, plan: Plan) -> None:
         # These are replaced, never changed, since a widened model starts as a shallow copy.
         self._box: dict[Axis, Span] = {}
         self._windows: dict[Axis, Span] = {}
@@ -61,15 +57,7 @@ class Integral(Evidence):
         self._norm = _SPARSEST  # Of the sparse grid.
         self._best_copy = self._refitted_at = 0
         self._spent = 0  # Steps of one pack.
-        self._shelf, self._known, self._recording = shelf, Recording(), Recording()
         super().__init__(plan)
-        self._recall(0)
-
-    def advance(self, runner: Runner, stop: int) -> tuple[Floats, dict[int, Snapshot]]:
-        found = super().advance(runner, stop)
-        if self._shelf:
-            self._shelf.offer(self._plan, self._axes, self._recording)
-        return found
 
     def _reader(self) -> Callable[[Floats], Parameters]:
         return partial(
@@ -80,10 +68,6 @@ class Integral(Evidence):
             correction_error=self._correction_error,
             is_exhausted=self._is_kinked and self._passes > _PASSES_IN_ALL,
         )
-
-    def _begin(self, runner: Runner, position: int, only_rare: bool) -> None:
-        if not self._recall(position):
-            super()._begin(runner, position, only_rare)
 
     def _lay_out(self) -> Lanes:
         self._box = {
@@ -100,14 +84,9 @@ class Integral(Evidence):
         return Lanes(self._plan, self._axes, points, grid, probes)
 
     def _next_segment(self, runner: Runner, stop: int) -> Segment:
-        surface = self._surface
-        has_ended = (
-            isinstance(surface, Replayed) and surface.position == surface.stretch.segment.stop
-        )
-        if has_ended and not self._follow_recording(surface.position):
-            self._filter_again(runner, surface.position, only_rare=False)
         # What is filtered past a move of the box is wasted.
-        return super()._next_segment(runner, min(stop, max(self._refit_at, surface.position) + 1))
+        stop = min(stop, max(self._refit_at, self._surface.position) + 1)
+        return super()._next_segment(runner, stop)
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
         rows, done, fitted = [], 0, -1
@@ -118,11 +97,11 @@ class Integral(Evidence):
                 rows.append(self._rows_while_fit(segment, slice(done, stop), int(done == fitted)))
                 done += len(rows[-1])
             if done == len(segment):
-                self._record(self._stretch(segment))
+                self._keep(segment, self._box, self._norm)
                 return rows
-            before = self._stretch(segment.part(segment.start, segment.start + done))
+            box, norm = self._box, self._norm
             if (moved := self._refit(segment, done, runner)) is not segment:
-                self._record(before)
+                self._keep(segment.part(segment.start, segment.start + done), box, norm)
                 segment, done = moved, 0
             fitted = done
 
@@ -131,9 +110,7 @@ class Integral(Evidence):
         probed = segment.of_copy(trades, self._best_copy)
         error, correction_error = self._probes.error(probed), self._error_of_correction(probed)
         is_over = (error > self._error_limit) | (correction_error > self._correction_limit)
-        # A recording's errors are as low as its own run could get them.
-        count = len(error) if self._is_replaying else spared + first_true(is_over[spared:])
-        if not count:
+        if not (count := spared + first_true(is_over[spared:])):
             return np.empty((0, 4))
         watch = self._watch._replace(spared=spared)
         rows = self._rows(segment, slice(trades.start, trades.start + count), watch)
@@ -141,28 +118,22 @@ class Integral(Evidence):
         rows[:, ERROR] = np.hypot(error, others)[: len(rows)]
         return rows
 
+    def _keep(self, segment: Segment, box: dict[Axis, Span], norm: float) -> None:
+        """These trades have been scored on this box."""
+
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
         """Suit the box and the rule to one trade. If the box moves, gives its new segment."""
         trade = segment.start + row
         self._spend(segment.lanes, runner, self._refitted_at, trade)
-        self._refitted_at, review = trade, self._review(segment, row)
-        if self._is_replaying and not self._recording_serves(segment, row, review):
-            self._filter_again(runner, trade, only_rare=False)
-            segment = super()._next_segment(runner, trade + 1)
-            review = self._review(segment, 0)
-        elif not self._is_replaying:
-            segment, review = self._return_to_recording(trade, review, runner) or (segment, review)
-        if not self._is_replaying:
-            segment, review = self._settle(segment, trade, review, runner)
-
+        self._refitted_at = trade
+        segment, review = self._settle(segment, trade, self._review(segment, row), runner)
         self._rare_error = review.rare_error
-        slack = _RECORDED_SLACK if self._is_replaying else 1.0
-        self._watch = self._focus.watch(slack, _earliness(trade) ** _SPARE_POINTS)
+        self._watch = self._focus.watch(_earliness(trade) ** _SPARE_POINTS)
         late = max(_LATE, self._patience(trade + 1, 0))
         self._error_limit = max(late * self._tolerance, 1.3 * review.error)
         self._correction_limit = max(2 * late * self._tolerance, 1.5 * self._correction_error)
         self._refit_at = max(trade + _FEWEST_BETWEEN, trade * _REFIT_GROWTH)
-        if (self._is_kinked or self._is_replaying) and trade < self._plan.last_trade:
+        if self._is_kinked and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
 
@@ -238,7 +209,7 @@ class Integral(Evidence):
             self._probed = {axis: review.bulk(k, box[axis]) for k, axis in enumerate(box)}
         self._box, self._norm, self._escapes = box, norm, self._escapes + review.pressed
         self._filter_again(runner, trade, only_rare)
-        return super()._next_segment(runner, trade + 1)
+        return self._next_segment(runner, trade + 1)
 
     def _filter_again(self, runner: Runner, position: int, only_rare: bool) -> None:
         self._surface = self._surface.redo(self._lay_out(), runner, position, only_rare)
@@ -300,70 +271,6 @@ class Integral(Evidence):
             self._distance = review.distance(probes.regions)
             self._correction_error = float(np.max(self._error_of_correction(probed)))
         return review
-
-    @property
-    def _is_replaying(self) -> bool:
-        return isinstance(self._surface, Replayed)
-
-    def _stretch(self, segment: Segment) -> Stretch:
-        return Stretch(segment, tuple(self._box.values()), self._norm, not self._is_replaying)
-
-    def _record(self, *stretches: Stretch) -> None:
-        if self._shelf and self._shelf.has_room(self._recording):
-            kept = (
-                s._replace(segment=s.segment.compact()) if s.is_new else s
-                for s in stretches
-                if len(s.segment)
-            )
-            self._recording = Recording((*self._recording.stretches, *kept))
-
-    def _recall(self, position: int) -> bool:
-        """Look up the recording for the present axes, and follow it if it starts by now."""
-        self._recording = Recording()
-        self._known = self._shelf.get(self._plan, self._axes) if self._shelf else Recording()
-        return self._follow_recording(position)
-
-    def _follow_recording(self, position: int) -> bool:
-        """Take the recorded surface from this trade on, if there is one that meets the priors."""
-        stretch = self._known.at(position)
-        if (
-            stretch is None
-            or self._shelf is None
-            or not all(map(overlaps_prior, self._axes, stretch.box))
-        ):
-            return False
-        if not self._is_replaying or self._surface.lanes is not stretch.segment.lanes:
-            self._refit_at = 0
-        self._box, self._norm = dict(zip(self._axes, stretch.box, strict=True)), stretch.norm
-        self._surface = Replayed(stretch, position)
-        self._shelf.was_used = True
-        return True
-
-    def _recording_serves(self, segment: Segment, row: int, review: Review) -> bool:
-        """For the trade that was last reviewed."""
-        probed = segment.total(row)[self._best_copy]
-        is_probed = self._probes.speak_for(probed, self._focus.mean_log_likelihood)
-        if not (is_probed and review.pressed):
-            return is_probed
-        return (
-            len(self._rows(segment, slice(row, row + 1), self._focus.watch(_RECORDED_SLACK, 1.0)))
-            > 0
-        )
-
-    def _return_to_recording(
-        self, trade: int, review: Review, runner: Runner
-    ) -> tuple[Segment, Review] | None:
-        stretch = self._known.at(trade)
-        if stretch is None or not review.lies_within(stretch.box):
-            return None
-        before = dict(vars(self))
-        if self._follow_recording(trade):
-            segment = super()._next_segment(runner, trade + 1)
-            recorded = self._review(segment, 0)
-            if self._recording_serves(segment, 0, recorded):
-                return segment, recorded
-        vars(self).update(before)
-        return None
 
 
 def _earliness(trade: int) -> float:

@@ -29,7 +29,7 @@ class Stretch(NamedTuple):
     segment: Segment
     box: tuple[Span, ...]
     norm: float
-    is_new: bool = True
+    is_new: bool  # Whether it was filtered for this recording.
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,10 @@ class Recording:
         lengths = [len(stretch.segment) for stretch in self.stretches if stretch.is_new]
         return sum(lengths) / (self.stop - self.stretches[0].segment.start)
 
+    def has(self, segment: Segment) -> bool:
+        stretch = self.at(segment.start)
+        return stretch is not None and stretch.segment.lanes is segment.lanes
+
     def at(self, trade: int) -> Stretch | None:
         place = bisect_right(self.stretches, trade, key=lambda stretch: stretch.segment.start)
         return self.stretches[place - 1] if place and trade < self.stop else None
@@ -66,6 +70,10 @@ class Replayed:
     @property
     def lanes(self) -> Lanes:
         return self.stretch.segment.lanes
+
+    @property
+    def has_ended(self) -> bool:
+        return self.position == self.stretch.segment.stop
 
     @property
     def total(self) -> Floats:

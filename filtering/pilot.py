@@ -7,9 +7,11 @@ unusual once it was marked.
 """
 
 from collections.abc import Callable, Hashable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from itertools import pairwise
 from threading import Lock
 from typing import NamedTuple
 
@@ -29,6 +31,7 @@ LEVELS = 3
 # The gain in log likelihood that a part must bring. Chance brings it about once in 3,000 files.
 _WORTH_JUMPS, _WORTH_LEVELS = 8.0, 10.0
 _SAMPLE_BLOCKS, _BLOCK, _LARGEST_MOVES = 100, 1000, 4
+_PIECES, _WORTH_PIECES = 4, 8000
 _HUGE = 12  # Times the mean jump.
 _ROUNDS = 25
 # (start, low, high). sigma0's are multiples of the realised volatility; an effect is 1 + itself.
@@ -77,6 +80,7 @@ class _Fitter:
     market: Market
     volatility: float
     stopped: Callable[[], bool]
+    pool: Executor
 
     @cached_property
     def sample(self) -> History:
@@ -88,7 +92,12 @@ class _Fitter:
         return self.market.model_dump(include=set(names), exclude_none=True)
 
     def fit(self, start: dict[str, float], parts: Parts, rounds: int = _ROUNDS) -> _Fit:
-        runner = Runner(self.sample, self.stopped)
+        # The value starts afresh in each piece, so that threads can share one pack's work.
+        count = self.sample.length
+        cuts = np.linspace(0, count, _PIECES + 1 if count >= _WORTH_PIECES else 2).astype(int)
+        runners = [
+            Runner(self.sample.part(*ends), self.stopped) for ends in pairwise(cuts.tolist())
+        ]
 
         def log_chances(values: dict[str, Floats]) -> Floats:
             table = parts.background(values)._asdict() | {"mu": 0.0, "rho": values["rho"]}
@@ -97,7 +106,9 @@ class _Fitter:
             table["side"] = sigma0 * (values["side"] - 1)
             table["news"] = sigma0 * (values["news"] - 1) * np.minimum(1, values["side"])
             packs = pack_lanes(self.lattice, table)
-            return np.concatenate(list(runner.log_chances(packs)), dtype=float)
+            each = self.pool.map if len(runners) > 1 else map
+            pieces = each(lambda runner: list(runner.log_chances(packs)), runners)
+            return np.concatenate([block for piece in pieces for block in piece], dtype=float)
 
         free = {n: _SEARCH[n][1:] for n in _PAPER + parts.parameters if n not in self.pinned}
         return _Fit(*climb(log_chances, start | self.pinned, free, rounds), parts)
@@ -138,10 +149,15 @@ def _moving(fitter: _Fitter) -> _Fit:
 
 
 def fit_background(
-    trades: Trades, lattice: Lattice, market: Market, volatility: float, stopped: Callable[[], bool]
+    trades: Trades,
+    lattice: Lattice,
+    market: Market,
+    volatility: float,
+    stopped: Callable[[], bool],
+    pool: Executor,
 ) -> Pilot:
     """Whatever `market` pins is held; the rest is fitted, or left out if it is not worth it."""
-    fitter = _Fitter(trades, lattice, market, volatility, stopped)
+    fitter = _Fitter(trades, lattice, market, volatility, stopped, pool)
     best = steady = fitter.steady()
     reasons: dict[str, str] = dict.fromkeys(("bursts", "uneven"), "it goes with moving volatility")
     if market.jumps is None:

@@ -1,6 +1,7 @@
 """Turn settings and trades into a plan. This is the only step that looks ahead."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 from math import floor, sqrt
@@ -16,7 +17,7 @@ from .factors import check_factors, lowest_volatility, with_factor_priors
 from .history import History
 from .lanes import lane_table
 from .noise import cluster_chances
-from .packs import Runner, pack_lanes
+from .packs import Runner, available_cores, pack_lanes
 from .pilot import fit_background
 from .plan import DEPTHS, Choice, Lattice, Plan, far_deeper, in_ticks, two_digits
 from .priors import Floats, Prior
@@ -53,6 +54,7 @@ def make_plan(
     trades: Trades | pd.DataFrame,
     settings: ModelSettings | None = None,
     stopped: Callable[[], bool] = lambda: False,
+    threads: int | None = None,
 ) -> Plan:
     """Fill in whatever the settings leave automatic, each with its reason."""
     settings = settings or ModelSettings()
@@ -61,7 +63,10 @@ def make_plan(
         raise InputError(f"at least 2 trades are needed, and there are {len(trades)}")
     known = _surveys.get(trades)
     if known is None or known[0] != settings.market:
-        known = _surveys[trades] = settings.market, _survey(trades, settings.market, stopped)
+        known = _surveys[trades] = (
+            settings.market,
+            _survey(trades, settings.market, stopped, threads),
+        )
     survey, is_integrated = known[1], settings.integrates_background
     priors, choices, narrowed = with_factor_priors(trades, settings)
     priors, more = _with_usual_priors(trades, survey, settings, priors)
@@ -191,7 +196,9 @@ def _enough_depth(plan: Plan, trades: Trades, survey: Survey, stopped: Callable[
     return next(settled, DEPTHS[-1])
 
 
-def _survey(trades: Trades, market: Market, stopped: Callable[[], bool]) -> Survey:
+def _survey(
+    trades: Trades, market: Market, stopped: Callable[[], bool], threads: int | None
+) -> Survey:
     lattice, choices = _lattice(trades, market)
     volatility = realised_volatility(trades, lattice)
     # Where the value moves a small part of a tick from trade to trade, a node must be that small.
@@ -201,7 +208,8 @@ def _survey(trades: Trades, market: Market, stopped: Callable[[], bool]) -> Surv
     lattice = replace(lattice, nodes_per_tick=nodes, mean_wait=float(wait))
     if market.is_papers:
         return Survey(lattice, Background(), volatility, 0.2, choices)
-    pilot = fit_background(trades, lattice, market, volatility, stopped)
+    with ThreadPoolExecutor(threads or available_cores()) as pool:
+        pilot = fit_background(trades, lattice, market, volatility, stopped, pool)
     return Survey(lattice, pilot.background, pilot.sigma0, pilot.rho, choices + pilot.choices)
 
 

@@ -53,7 +53,7 @@ def run_in_steps(
 
     A refined plan starts again from the first trade. Only the last result has an `accuracy`.
     """
-    plan = make_plan(trades, settings, stopped)
+    plan = make_plan(trades, settings, stopped, threads)
     check_cost(trades, plan, settings.candidates)
     shelf = Shelf(memory, trades) if memory else None
     for passes_left in range(_PASSES - 1, -1, -1):

@@ -29,7 +29,12 @@ _CACHE_LINE = 64
 Packs = NDArray[np.floating[Any]]  # Contiguous, and the last axis is the lane.
 
 # No reference counts and no checks; and inner functions need no entry from Python.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+}
 _INNER: dict[str, Any] = {"no_cpython_wrapper": True}
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
 inner = njit(**_OPTIONS, **_INNER)

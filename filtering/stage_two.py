@@ -3,7 +3,7 @@
 A pack here holds 16 *trades*, so one trade's answer does not depend on its neighbours.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -174,25 +174,3 @@ def average(
             for lane in range(weights.shape[1]):
                 weights[first + trade, lane] = work[end, places[lane], trade] * scale
     return trades
-
-
-@kernel
-def accumulate(summed: Floats, carry: Floats, terms: NDArray[np.floating[Any]]) -> None:
-    """Running sums over the trades, by (trade, copy, lane). `terms` may have spare lanes."""
-    for trade in range(len(summed)):
-        for copy in range(summed.shape[1]):
-            before = summed[trade - 1, copy] if trade else carry[copy]
-            for lane in range(summed.shape[2]):
-                summed[trade, copy, lane] = before[lane] + terms[trade, copy, lane]
-
-
-@kernel
-def interpolate(matrix: Floats, low: float, high: float, points: Floats, terms: Floats) -> None:
-    """Add Chebyshev polynomials at the points, moved into the range, times `terms` to `matrix`."""
-    for point in range(len(points)):
-        x = min(1.0, max(-1.0, (2 * points[point] - (low + high)) / (high - low)))
-        before, here = x, 1.0
-        for order in range(len(terms)):
-            for node in range(len(terms)):
-                matrix[point, node] += here * terms[order, node]
-            before, here = here, 2 * x * here - before

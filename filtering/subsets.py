@@ -15,7 +15,10 @@ _LONGEST_NAME = 60
 
 
 def all_subsets(
-    factors: Iterable[Factor], jumps: bool | None = None, levels: int | None = None
+    factors: Iterable[Factor],
+    jumps: bool | None = None,
+    levels: int | None = None,
+    durations: bool | None = None,
 ) -> tuple[Candidate, ...]:
     """Each number of factors is as likely as any other, and so is each subset of that size.
 
@@ -36,6 +39,7 @@ def all_subsets(
             weight=1 / comb(len(names), len(subset)),
             jumps=jumps,
             levels=levels,
+            durations=durations,
         )
         for subset in subsets
     )

@@ -13,8 +13,7 @@ import numpy as np
 from .lanes import Lanes
 from .packs import NO_BELIEF, Belief, Runner
 from .priors import Floats
-from .simd import Packs
-from .stage_two import accumulate
+from .simd import Packs, kernel
 
 # Copies merge at a multiple of _CHECK_EVERY trades, after _CALM trades of agreement.
 _CHECK_EVERY, _CALM = 16, 8
@@ -110,7 +109,7 @@ class Surface:
             out.reshape(3, stop - start, copies, -1),
             np.empty((stop - start, copies, lanes.per_copy)),
         )
-        accumulate(summed, self.offsets if split else self.shared, out[0])
+        _accumulate(summed, self.offsets if split else self.shared, out[0])
         out = out[..., : lanes.per_copy]
         if not split:
             after = replace(self, position=stop, beliefs=beliefs, shared=summed[-1].copy())
@@ -154,6 +153,16 @@ class Surface:
             if not active[max(0, ahead - _CALM) : ahead].any():
                 return ahead
         return len(active)
+
+
+@kernel
+def _accumulate(summed: Floats, carry: Floats, terms: Packs) -> None:
+    """Running sums over the trades, by (trade, copy, lane). `terms` may have spare lanes."""
+    for trade in range(len(summed)):
+        for copy in range(summed.shape[1]):
+            before = summed[trade - 1, copy] if trade else carry[copy]
+            for lane in range(summed.shape[2]):
+                summed[trade, copy, lane] = before[lane] + terms[trade, copy, lane]
 
 
 def first_true(flags: np.ndarray) -> int:

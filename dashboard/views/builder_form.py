@@ -112,8 +112,7 @@ class BuilderForm:
         if not self._factors.value:
             raise InputError("pick some factors first")
         like = self._built()
-        subsets = all_subsets(self._factors.value, like.jumps, like.levels)
-        return [candidate.replace(durations=like.durations) for candidate in subsets]
+        return all_subsets(self._factors.value, like.jumps, like.levels, like.durations)
 
     def _change(self, choose: Callable[[Sequence[Candidate]], Sequence[Candidate]]) -> None:
         """A factor may have to be read from the file."""
