@@ -5,8 +5,8 @@ four NEON ones. The kernels' loops are too short for auto-vectorisation to pay, 
 outright. A number beside a pack stands for that number in every lane, and of two precisions the
 higher wins. A `Row` is a bare pointer to packs: arrays are slow to compile and to pass on.
 
-These functions exist only inside compiled code. numba's cache does not notice an edit here: touch
-the kernels' files afterwards.
+These functions exist only inside compiled code. numba's cache does not notice an edit here: delete
+__pycache__ afterwards.
 """
 
 import math
