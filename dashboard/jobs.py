@@ -35,7 +35,7 @@ class Job:
         # The same, but a finished pass stays until the refinement after it has finished too.
         self.best: Result | None = None
         self.error: str | None = None
-        self.passes = 0
+        self.passes = 0  # Of the present run.
         self.is_huge = len(trades) > _MANY_TRADES
         self.is_confirming = False
         self._steps = self._run(memory)
@@ -71,9 +71,8 @@ class Job:
             self.error = f"the filter failed ({type(error).__name__}: {error})"
             return False
         self.is_huge = len(self.trades) > _MANY_TRADES or monotonic() - began > _LONG_STEP
-        self.passes += self.newest is None or self.newest.plan is not result.plan
-        is_whole = result.accuracy if self.is_confirming else len(result.trades) == len(self.trades)
-        if self.passes == 1 or is_whole:
+        is_whole = self.passes == 1 or len(result.trades) == len(self.trades)
+        if result.accuracy or (is_whole and not self.is_confirming):
             self.best = result
         self.newest = result
         if self.finished:
@@ -83,17 +82,21 @@ class Job:
     def _run(self, memory: Memory | None) -> Generator[Result, None, None]:
         """Curves from reused surfaces come first. Then a run of its own confirms them, so that
         the final figures never depend on what the server ran before."""
-
-        def stopped() -> bool:
-            return self.subscribers == 0
-
-        for result in run_in_steps(self.trades, self.settings, stopped, _FIRST_BLOCK, memory):
+        for result in self._passes(memory):
             if result.is_reused:
                 yield replace(result, accuracy=None)
                 self.is_confirming = True
-                yield from run_in_steps(self.trades, self.settings, stopped)
+                yield from self._passes(None)
             else:
                 yield result
+
+    def _passes(self, memory: Memory | None) -> Generator[Result, None, None]:
+        self.passes, plan = 0, None
+        for result in run_in_steps(
+            self.trades, self.settings, lambda: self.subscribers == 0, _FIRST_BLOCK, memory
+        ):
+            self.passes, plan = self.passes + (result.plan is not plan), result.plan
+            yield result
 
 
 def job_key(trades: Trades, settings: ModelSettings) -> tuple[Hashable, tuple[Hashable, ...]]:

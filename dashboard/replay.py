@@ -136,8 +136,8 @@ class Replay(param.Parameterized):
         share = len(job.newest.trades) / len(job.trades)
         if share == 1:
             return "Checking the accuracy", 1.0
-        again = "Confirming" if job.is_confirming else "Refining the grid"
-        return f"{'Filtering' if job.passes == 1 else again}: {share:.0%}", share
+        first = "Confirming" if job.is_confirming else "Filtering"
+        return f"{first if job.passes <= 1 else 'Refining the grid'}: {share:.0%}", share
 
     @property
     def next_news(self) -> int | None:

@@ -91,13 +91,14 @@ class Evidence(ABC):
             known = self._merged = self._rule, segment.offsets, summed
         return known[2]
 
-    def _rows(self, segment: Segment, trades: slice, watch: Watch = UNWATCHED) -> Floats:
-        """They end before the first trade that has outgrown the rule."""
-        layout, first = segment.lanes.layout, segment.start + trades.start
-        log_evidence, weights = layout.averages(
-            self._rule_for(segment), segment.summed[trades], watch
-        )
-        used = np.s_[trades.start : trades.start + len(weights), :, : weights.shape[2]]
+    def _averages(self, segment: Segment, trades: slice, watch: Watch) -> tuple[Floats, Floats]:
+        """As `Rule.averages`."""
+        return segment.lanes.layout.averages(self._rule_for(segment), segment.summed[trades], watch)
+
+    def _rows(self, segment: Segment, row: int, log_evidence: Floats, weights: Floats) -> Floats:
+        """From the averages of consecutive trades, which begin at this row of the segment."""
+        layout, first = segment.lanes.layout, segment.start + row
+        used = np.s_[row : row + len(weights), :, : weights.shape[2]]
         mean, rows = segment.mean[used], np.zeros((len(weights), 4))
         rows[:, LOG_EVIDENCE] = log_evidence
         rows[:, MEAN] = np.vecdot(weights, mean).sum(axis=1)
@@ -127,4 +128,4 @@ class GridSum(Evidence):
         return Lanes(self._plan, self._axes, points, whole)
 
     def _score(self, segment: Segment, runner: Runner) -> list[Floats]:
-        return [self._rows(segment, slice(0, len(segment)))]
+        return [self._rows(segment, 0, *self._averages(segment, slice(None), UNWATCHED))]

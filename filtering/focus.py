@@ -168,6 +168,9 @@ class Focus:
         lowest, highest = _limits(self.axes[k], self.box[k])
         low = max(lowest, _better_end(window.low, window.high, points, drops))
         high = min(highest, _better_end(window.high, window.low, points[::-1], drops[::-1]))
+        if (drops[0] == 0 and low < window.low) or (drops[-1] == 0 and high > window.high):
+            # The peak is outside. With its far end kept, the window doubles until it gets there.
+            low, high = min(low, window.low), max(high, window.high)
 
         # The log posterior is smooth even where the rule cannot resolve the posterior itself.
         line = self._lines[k] - np.log(legendre(window.count)[1])

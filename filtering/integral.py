@@ -21,7 +21,7 @@ from .packs import Runner
 from .parameters import Continuous, Parameters
 from .plan import Plan
 from .priors import Floats
-from .probes import Probes
+from .probes import Probes, growth
 from .settings import EFFECT_NAMES
 from .stage_two import Watch
 from .surface import Segment, first_true
@@ -108,14 +108,20 @@ class Integral(Evidence):
     def _rows_while_fit(self, segment: Segment, trades: slice, spared: int) -> Floats:
         """So many of the first trades count as fit, since the rule was just fitted to them."""
         probed = segment.of_copy(trades, self._best_copy)
-        error, correction_error = self._probes.error(probed), self._error_of_correction(probed)
-        is_over = (error > self._error_limit) | (correction_error > self._correction_limit)
+        error, misfit = self._probes.error(probed), self._misfit(probed)
+        is_over = (error > self._error_limit) | (misfit > self._correction_limit)
         if not (count := spared + first_true(is_over[spared:])):
             return np.empty((0, 4))
-        watch = self._watch._replace(spared=spared)
-        rows = self._rows(segment, slice(trades.start, trades.start + count), watch)
-        others = np.hypot(correction_error, self._rare_error)
-        rows[:, ERROR] = np.hypot(error, others)[: len(rows)]
+        log_evidence, weights = self._averages(
+            segment, slice(trades.start, trades.start + count), self._watch._replace(spared=spared)
+        )
+        correction_error = misfit[: len(weights)]
+        if self._is_corrected:
+            correction_error = correction_error * growth(self._probes.distance(weights))
+        count = spared + first_true(correction_error[spared:] > self._correction_limit)
+        rows = self._rows(segment, trades.start, log_evidence[:count], weights[:count])
+        others = np.hypot(correction_error[:count], self._rare_error)
+        rows[:, ERROR] = np.hypot(error[:count], others)
         return rows
 
     def _keep(self, segment: Segment, box: dict[Axis, Span], norm: float) -> None:
@@ -165,16 +171,12 @@ class Integral(Evidence):
             review = self._review(segment, 0)
         return segment, review
 
-    def _error_of_correction(self, probed: Floats) -> Floats | float:
+    def _misfit(self, probed: Floats) -> Floats:
         """Kinks make the fit miss at random, and the posterior averages half of that away."""
-        return self._probes.correction_error(probed, self._distance) * (
-            0.5 if self._is_kinked else 1.5
-        )
+        return self._probes.misfit(probed) * (0.5 if self._is_kinked else 1.5)
 
     def _probes_are_stale(self, limit: float) -> bool:
         """They correct the lattice poorly if far wider than the posterior, or away from it."""
-        if self._plan.grid_nodes == self._plan.lattice.nodes_per_tick:
-            return False
         return self._correction_error > _LATE * limit or self._distance > _FARTHEST
 
     def _probed_region(self, axis: Axis) -> Span:
@@ -225,6 +227,10 @@ class Integral(Evidence):
         return self._surface.lanes.layout.probes
 
     @property
+    def _is_corrected(self) -> bool:
+        return self._plan.grid_nodes != self._plan.lattice.nodes_per_tick
+
+    @property
     def _slanting(self) -> int:
         """How many common effects are not sheared. Each leaves a ridge, which takes many lanes."""
         effects = [axis for axis in self._axes if axis.name in EFFECT_NAMES]
@@ -267,9 +273,9 @@ class Integral(Evidence):
         self._windows = dict(zip(self._axes, self._focus.windows, strict=True))
         probed = lanes[self._best_copy, None]
         review = Review(self._focus, values, float(probes.error(probed)[0]))
-        if self._plan.grid_nodes != self._plan.lattice.nodes_per_tick:
+        if self._is_corrected:
             self._distance = review.distance(probes.regions)
-            self._correction_error = float(np.max(self._error_of_correction(probed)))
+            self._correction_error = float(self._misfit(probed)[0] * growth(self._distance))
         return review
 
 

@@ -34,9 +34,12 @@ class Probes:
         units = np.zeros((len(axes), WIDTH))
         units[curved + straight] = _design(len(curved), len(straight))
         self.points = [region.stretch(unit) for region, unit in zip(within, units, strict=True)]
+        self._ends: dict[str, Floats] = {}  # Of a sheared prior, where they held probes back.
         for k, axis in enumerate(axes):
             if axis.base:  # The corners of a sheared box lie outside the prior.
                 band = axis.lane_coordinate(np.array(axis.bounds)[:, None], self.points[k + 1])
+                is_held = (self.points[k] < band[0]).any(), (self.points[k] > band[1]).any()
+                self._ends[axis.name] = np.where(is_held, axis.bounds, [-np.inf, np.inf])
                 self.points[k] = np.clip(np.clip(self.points[k], *band), *box[k][:2])
         weights = np.ones((WIDTH, 1))
         for span, points in zip(box, self.points, strict=True):
@@ -46,20 +49,24 @@ class Probes:
 
         self._box, self._grid, self._kinds = box, grid, (curved, straight)
 
+    def _scaled(self, points: Sequence[Floats]) -> Floats:
+        """By (free axis, point): how far from the region's middle, in its widths."""
+        within, (curved, straight) = self.regions, self._kinds
+        scaled = [(points[k] - within[k].low) / within[k].width - 0.5 for k in curved + straight]
+        return np.reshape(scaled, (-1, len(points[0])))
+
+    @cached_property
+    def _nodes(self) -> Floats:
+        place = np.unravel_index(self._grid.kept, self._grid.shape)
+        return self._scaled([chebyshev.nodes(s)[i] for s, i in zip(self._box, place, strict=True)])
+
     @cached_property
     def _fit(self) -> tuple[Floats, Floats]:
         """From the gains at the probes to those at the grid's nodes, and to the misses' r.m.s."""
-        place, (curved, straight) = np.unravel_index(self._grid.kept, self._grid.shape), self._kinds
-        nodes = [chebyshev.nodes(span)[index] for span, index in zip(self._box, place, strict=True)]
-
-        def terms(at: Sequence[Floats]) -> Floats:
-            within = self.regions
-            scaled = [(at[k] - within[k].low) / within[k].width - 0.5 for k in curved + straight]
-            return _terms(np.reshape(scaled, (-1, len(at[0]))), len(curved))
-
-        at_probes = terms(self.points)
+        curved = len(self._kinds[0])
+        at_probes = _terms(self._scaled(self.points), curved)
         fit, spare = np.linalg.pinv(at_probes, rtol=1e-3), max(1, WIDTH - at_probes.shape[1])
-        return terms(nodes) @ fit, (np.eye(WIDTH) - at_probes @ fit) / np.sqrt(spare)
+        return _terms(self._nodes, curved) @ fit, (np.eye(WIDTH) - at_probes @ fit) / np.sqrt(spare)
 
     def corrected(self, log_likelihood: Floats) -> Floats:
         """The grid's lanes, by (..., lane), as on the plan's own lattice."""
@@ -73,18 +80,29 @@ class Probes:
         counted = probed >= np.sort(probed)[:, -_COUNTED, None]
         return np.sqrt(np.vecdot(misses * counted, misses) / counted.sum(axis=1))
 
+    def cover(self, axes: Sequence[Axis]) -> bool:
+        """Whether these priors allow nothing from which another prior kept the probes."""
+        ends = ((self._ends[axis.name], axis.bounds) for axis in axes if axis.base)
+        return all(held[0] <= low and high <= held[1] for held, (low, high) in ends)
+
     def speak_for(self, log_likelihood: Floats, level: float) -> bool:
         """Whether `error` also holds where the log likelihood is at this level. By lane."""
         return level > np.sort(log_likelihood[-WIDTH:])[-_COUNTED] - _BELOW
 
-    def correction_error(self, log_likelihood: Floats, distance: float) -> Floats | float:
-        """At this distance from the regions' middle, in half widths. Outside, a cubic grows."""
+    def misfit(self, log_likelihood: Floats) -> Floats:
+        """From values by (trade, lane): the correction's r.m.s. miss, inside the regions."""
         gain = self._gain(log_likelihood)
         if gain is None:
-            return 0.0
+            return np.zeros(len(log_likelihood))
         misses = gain @ self._fit[1].T
-        growth = max(1.0, 4 * distance**3 - 3 * distance)
-        return growth * np.sqrt(np.vecdot(misses, misses))
+        return np.sqrt(np.vecdot(misses, misses))
+
+    def distance(self, weights: Floats) -> Floats:
+        """Each trade's largest r.m.s. distance from a region's middle, in half widths.
+
+        The weights give posterior means, and are by (trade, copy, lane).
+        """
+        return 2 * np.sqrt((weights.sum(axis=1) @ self._nodes.T**2).max(axis=1, initial=0))
 
     def _gain(self, log_likelihood: Floats) -> Floats | None:
         """What the finer lattice adds at each probe; None if it was not run."""
@@ -92,6 +110,11 @@ class Probes:
             return None
         coarse = log_likelihood[..., self._kept : self._kept + WIDTH]
         return log_likelihood[..., -WIDTH:] - coarse
+
+
+def growth(distance: Floats | float) -> Floats:
+    """Of the correction's error, at this `distance`. Outside the regions, a cubic grows."""
+    return np.maximum(1.0, 4 * distance**3 - 3 * distance)
 
 
 def _times(values: Floats, matrix: Floats) -> Floats:

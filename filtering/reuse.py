@@ -1,10 +1,13 @@
 """The integral, on a recorded surface wherever that holds the posterior, and else on its own."""
 
+from math import hypot
+
 import numpy as np
 
 from .axes import Axis
 from .box import Review, overlaps_prior
 from .chebyshev import Span
+from .evidence import ERROR
 from .integral import Integral
 from .memory import Recording, Replayed, Shelf, Stretch
 from .packs import Runner
@@ -12,15 +15,17 @@ from .parameters import Snapshot
 from .plan import Plan
 from .priors import Floats
 from .stage_two import Watch
-from .surface import Segment
+from .surface import Segment, first_true
 
 _SLACK = 3.0  # A recorded box may be pressed this much harder, or its own prior could fail on it.
+_ALLOWED = 2.0  # The stated error that any recording may have, in tolerances.
 
 
 class Reusing(Integral):
     def __init__(self, plan: Plan, shelf: Shelf) -> None:
         super().__init__(plan)
         self._shelf = shelf
+        self._worst_error = 0.0  # Of the trades that are scored but not yet kept.
         self._recall(0)
 
     def advance(self, runner: Runner, stop: int) -> tuple[Floats, dict[int, Snapshot]]:
@@ -42,19 +47,27 @@ class Reusing(Integral):
             self._filter_again(runner, surface.position, only_rare=False)
         return super()._next_segment(runner, stop)
 
+    def _rows_while_fit(self, segment: Segment, trades: slice, spared: int) -> Floats:
+        rows = super()._rows_while_fit(segment, trades, spared)
+        if self._is_replaying:
+            return rows[: spared + first_true(rows[spared:, ERROR] > self._allowed_error)]
+        self._worst_error = rows[:, ERROR].max(initial=self._worst_error)
+        return rows
+
     def _keep(self, segment: Segment, box: dict[Axis, Span], norm: float) -> None:
         if len(segment) and self._shelf.has_room(self._recording):
-            is_new = not self._known.has(segment)
-            stretch = Stretch(
-                segment.compact() if is_new else segment, tuple(box.values()), norm, is_new
-            )
+            stretch = self._known.holding(segment)
+            if stretch is None:
+                stretch = Stretch(segment.compact(), tuple(box.values()), norm, self._worst_error)
+            else:
+                stretch = stretch._replace(segment=segment, is_new=False)
             self._recording = Recording((*self._recording.stretches, stretch))
+        self._worst_error = 0.0
 
     def _refit(self, segment: Segment, row: int, runner: Runner) -> Segment:
         segment = super()._refit(segment, row, runner)
         if self._is_replaying:
-            # A recording's errors are as low as its own run could get them.
-            self._error_limit = self._correction_limit = np.inf
+            self._error_limit = self._correction_limit = np.inf  # `_allowed_error` stands in.
             self._watch = _slackened(self._watch)
             if self._refitted_at < self._plan.last_trade:
                 self._refit_at = min(self._refit_at, self._plan.last_trade)
@@ -82,6 +95,12 @@ class Reusing(Integral):
     def _is_replaying(self) -> bool:
         return isinstance(self._surface, Replayed)
 
+    @property
+    def _allowed_error(self) -> float:
+        """A recording's error is as low as its own run could get it, but only for that prior."""
+        assert isinstance(self._surface, Replayed)
+        return max(_ALLOWED * self._plan.tolerance, 1.2 * self._surface.stretch.error)
+
     def _recall(self, position: int) -> bool:
         """Look up the recording for the present axes, and follow it if it starts by now."""
         self._recording, self._known = Recording(), self._shelf.get(self._plan, self._axes)
@@ -91,6 +110,8 @@ class Reusing(Integral):
         """Take the recorded surface from this trade on, if there is one that meets the priors."""
         stretch = self._known.at(position)
         if stretch is None or not all(map(overlaps_prior, self._axes, stretch.box)):
+            return False
+        if (probes := stretch.segment.lanes.layout.probes) and not probes.cover(self._axes):
             return False
         if not self._is_replaying or self._surface.lanes is not stretch.segment.lanes:
             self._refit_at = 0
@@ -103,8 +124,13 @@ class Reusing(Integral):
         probed = segment.total(row)[self._best_copy]
         if not self._probes.speak_for(probed, self._focus.mean_log_likelihood):
             return False
-        watch = _slackened(self._focus.watch())
-        return not review.pressed or len(self._rows(segment, slice(row, row + 1), watch)) > 0
+        if hypot(review.error, review.rare_error, self._correction_error) > self._allowed_error:
+            return False
+        if not review.pressed:
+            return True
+        # On every copy, since merged trades would hide a press along a rare axis.
+        watch, total = _slackened(self._focus.watch()), segment.total(row)[None]
+        return len(segment.lanes.layout.averages(self._rule, total, watch)[0]) > 0
 
 
 def _slackened(watch: Watch) -> Watch:

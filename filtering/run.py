@@ -13,6 +13,7 @@ from .cost import check_cost
 from .errors import InputError
 from .filter import Filter
 from .memory import Memory, Shelf
+from .parameters import Continuous
 from .plan import Choice, Plan, far_deeper, two_digits
 from .planning import make_plan
 from .priors import Prior
@@ -23,6 +24,7 @@ from .trades import Trades
 _BLOCK_SECONDS = 0.15
 _PASSES = 5
 _MOST_NODES = 99
+_WORST_ON_THE_WAY, _WORST_WITH_STATES = 0.2, 0.5  # Stated errors, of a grid that probes correct.
 
 
 def compare(
@@ -56,6 +58,8 @@ def run_in_steps(
     plan = make_plan(trades, settings, stopped, threads)
     check_cost(trades, plan, settings.candidates)
     shelf = Shelf(memory, trades) if memory else None
+    if shelf and not settings.grid.nodes_per_tick and (nodes := shelf.refined_nodes(plan)):
+        plan = _with_nodes(plan, nodes, "as an earlier run on these trades needed")
     for passes_left in range(_PASSES - 1, -1, -1):
         running, size, snapshots = Filter(plan, settings.candidates, threads, shelf), block, {}
         curves = Curves(*np.empty((len(Curves._fields), len(trades), len(settings.candidates))))
@@ -93,6 +97,8 @@ def _refined(result: Result, settings: ModelSettings) -> Plan:
     assert accuracy is not None
     if plan == result.plan and (accuracy.error > accuracy.goal).any():
         plan = _with_less_error(result, accuracy, settings)
+    if plan == result.plan and _is_miscorrected_on_the_way(result):
+        plan = _with_finer_grid(plan)
     try:
         check_cost(result.trades, plan, settings.candidates)
     except InputError:
@@ -124,7 +130,7 @@ def _with_wider_ranges(result: Result, settings: ModelSettings) -> Plan:
 
 def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings) -> Plan:
     plan = result.plan
-    lattice, goal, nodes = plan.lattice, accuracy.goal, plan.lattice.nodes_per_tick
+    goal, nodes = accuracy.goal, plan.lattice.nodes_per_tick
     if (accuracy.trimming > goal / 3).any() and (deeper := _deepened(plan)) != plan:
         return deeper
     if (accuracy.trimming > goal).any():
@@ -138,7 +144,7 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     is_rough |= any(posterior.is_exhausted for posterior in result.posteriors)
     if ((accuracy.interpolation > 0.8 * goal) & ~is_rough).any() and not has_points:
         if is_miscorrected:
-            plan = replace(plan, grid_nodes=min(nodes, 3 * plan.grid_nodes))
+            plan = _with_finer_grid(plan)
         else:
             plan = replace(plan, tolerance=plan.tolerance / 2)
     room = np.sqrt(np.maximum(goal**2 - accuracy.interpolation**2, 0.25 * goal**2))
@@ -148,14 +154,26 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     wanted = nodes * (1.4 * excess) ** (1 / ORDER)  # Aims a little under the goal.
     if plan.parts and wanted > _MOST_NODES:
         return plan  # Such a pass would take many times longer, and still fall short.
-    finer = min(_MOST_NODES, ceil(wanted) | 1)
-    lattice = replace(lattice, nodes_per_tick=finer)
-    # The integral's grid stays on its lattice, and the probes correct it.
-    plan = replace(
-        plan, lattice=lattice, grid_nodes=finer if plan.evidence == "sum" else plan.grid_nodes
-    )
     reason = f"with {nodes}, the lattice's error in ln B was {accuracy.lattice.max():.2g}"
-    return _noting(plan, Choice("grid.nodes_per_tick", finer, reason))
+    return _with_nodes(plan, min(_MOST_NODES, ceil(wanted) | 1), reason)
+
+
+def _with_nodes(plan: Plan, nodes: int, reason: str) -> Plan:
+    """The integral's grid stays on its lattice, and the probes correct it."""
+    grid_nodes = nodes if plan.evidence == "sum" else plan.grid_nodes
+    plan = replace(plan, lattice=replace(plan.lattice, nodes_per_tick=nodes), grid_nodes=grid_nodes)
+    return _noting(plan, Choice("grid.nodes_per_tick", nodes, reason))
+
+
+def _is_miscorrected_on_the_way(result: Result) -> bool:
+    """A quadratic cannot correct a posterior with a long flat tail, which later trades may end."""
+    on_grid = [isinstance(posterior, Continuous) for posterior in result.posteriors]
+    worst = _WORST_WITH_STATES if result.plan.background.states > 1 else _WORST_ON_THE_WAY
+    return result.curves.error[:, on_grid].max(initial=0) > worst
+
+
+def _with_finer_grid(plan: Plan) -> Plan:
+    return replace(plan, grid_nodes=min(plan.lattice.nodes_per_tick, 3 * plan.grid_nodes))
 
 
 def _deepened(plan: Plan) -> Plan:

@@ -1,10 +1,18 @@
 """A run that reuses earlier surfaces must agree with a run of its own, and filter far less."""
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tickbayes.data import SCENARIOS, Simulation, simulate
-from tickbayes.filtering import PAPER_CANDIDATES, Memory, compare, packs
+from tickbayes.filtering import (
+    PAPER_CANDIDATES,
+    Memory,
+    ModelSettings,
+    compare,
+    packs,
+    run_in_steps,
+)
 
 TRADES = simulate(Simulation(trades=700, news_start=301, news_trades=30)).trades
 SETTINGS = SCENARIOS["figure-4.1"].settings.replace(grid={"nodes_per_tick": 3})
@@ -46,6 +54,75 @@ def test_a_new_prior_gives_the_curves_of_a_run_of_its_own(priors, share, steps):
     assert_allclose(found.curves.log_evidence, expected.curves.log_evidence, rtol=0, atol=GOAL)
     assert_allclose(found.parameters["mean"], expected.parameters["mean"], rtol=0.02, atol=0.002)
     assert sum(steps) < share * own_steps
+
+
+def day(seed, trades):
+    news = {"news_start": trades // 2, "news_trades": 30}
+    return simulate(Simulation(trades=trades, seed=seed, **news)).trades
+
+
+def assert_near_a_run_on_its_lattice(found, settings):
+    """Fixed nodes per tick leave nothing for probes to correct."""
+    own = settings.replace(grid={"nodes_per_tick": found.plan.lattice.nodes_per_tick})
+    expected = compare(found.trades, own).curves.log_evidence
+    assert_allclose(found.curves.log_evidence, expected, rtol=0, atol=GOAL)
+
+
+# Each seed is one on which the trap is there to fall into.
+@pytest.mark.parametrize(
+    ("seed", "trades", "chain"),
+    [
+        pytest.param(3, 1500, [{}, {"news": {"high": 2}}, {}], id="news was cut short"),
+        pytest.param(7, 1500, [{}, {"side": {"low": 0, "high": 0.2}}, {}], id="probes held back"),
+        pytest.param(
+            14,
+            300,
+            [{}, {"news": {"high": 30, "shape": "normal", "mean": 13.88, "sd": 0.05}}],
+            id="sharp and far outside",
+        ),
+    ],
+)
+def test_what_one_prior_left_behind_does_not_mislead_the_next(seed, trades, chain):
+    memory, trades = Memory(), day(seed, trades)
+    for priors in chain:
+        settings = SETTINGS.replace(priors=priors, grid={"nodes_per_tick": None})
+        found = compare(trades, settings, memory)
+    assert_near_a_run_on_its_lattice(found, settings)
+
+
+def test_fixed_points_are_spread_over_the_new_range():
+    memory = Memory()
+    for high in (0.5, 0.07):
+        settings = SETTINGS.replace(priors={"sigma0": {"points": 4, "high": high}})
+        found = compare(TRADES, settings, memory)
+    assert_array_equal(found.curves, compare(TRADES, settings).curves)
+
+
+def test_a_tail_that_probes_cannot_correct_on_the_way_gets_a_finer_grid():
+    rho = {"low": 1e-6, "high": 0.9, "shape": "log-uniform"}
+    settings = ModelSettings().replace(priors={"rho": rho}, candidates=PAPER_CANDIDATES[:2])
+    found = compare(day(3, 400), settings)
+    assert found.plan.lattice.nodes_per_tick > 3
+    assert_near_a_run_on_its_lattice(found, settings)
+
+
+def test_probes_follow_a_posterior_that_wanders_between_refits():
+    settings = SETTINGS.replace(grid={"nodes_per_tick": None})
+    found = compare(day(11, 300), settings)
+    exact = compare(found.trades, settings.replace(grid={"nodes_per_tick": 7}))
+    assert (found.plan.grid_nodes, found.plan.lattice.nodes_per_tick) == (3, 7)
+    after_news = np.s_[180:, 2]
+    assert_allclose(
+        found.curves.log_evidence[after_news], exact.curves.log_evidence[after_news], atol=GOAL
+    )
+
+
+def test_a_new_prior_starts_on_the_lattice_that_the_last_one_needed():
+    memory, settings = Memory(), SETTINGS.replace(grid={"nodes_per_tick": None})
+    needed = compare(TRADES, settings, memory).plan.lattice
+    changed = settings.replace(priors={"news": {"high": 4}})
+    own, reusing = (next(run_in_steps(TRADES, changed, memory=each)) for each in (None, memory))
+    assert own.plan.lattice != needed == reusing.plan.lattice
 
 
 def test_a_surface_that_probes_correct_is_reused_too(steps):
