@@ -96,11 +96,13 @@ class Repeats:
 
 
 def _unrefined(loaded: Loaded) -> Settings:
-    """Refining the lattice is most of a run's work, and is for factors too large to show here."""
+    """A fine lattice is much of a run's work, and is for factors too large to show here."""
     settings = loaded.settings
+    if settings.grid.nodes_per_tick:
+        return settings
     if settings.integrates_background or not settings.market.is_papers:  # Planning would be slow.
         return settings
-    nodes = make_plan(loaded.tape.trades, settings).lattice.nodes_per_tick
+    nodes = make_plan(loaded.tape.trades, settings).grid_nodes
     return settings.replace(grid={"nodes_per_tick": nodes})
 
 

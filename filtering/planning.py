@@ -28,9 +28,9 @@ from .trades import Trades
 
 MAX_MOVE = 50_000  # In ticks, from one trade to the next.
 _FEWEST_NODES, _MOST_FIRST_NODES = 3, 9  # Per tick. A run refines it if its error calls for that.
-# Hidden levels or many factors make lanes dear and a second pass dearer. So the grid stays coarse,
-# and one pack corrects it on a lattice this many times finer, which is nearly always fine enough.
-_LADDER_REFINEMENT, _FACTORS_REFINEMENT = 5, 3
+# The grid stays coarse, and one pack corrects it on a lattice this many times finer. That is nearly
+# always fine enough, and costs less than a second pass.
+_REFINEMENT, _LADDER_REFINEMENT = 3, 5
 _TOLERANCE, _LADDER_TOLERANCE = 0.02, 0.025
 _RARE = 0.25
 _TRIMMED = 0.03  # The log likelihood that trimming may lose.
@@ -79,11 +79,8 @@ def make_plan(
         priors, more = with_part_priors(trades, survey.lattice, settings.market, priors)
         choices += more
 
-    coarse, refinement = survey.lattice.nodes_per_tick, _refinement(survey, settings)
-    nodes = settings.grid.nodes_per_tick or coarse * refinement
-    if settings.grid.nodes_per_tick is None:
-        reason = "from the size of the moves, and raised if the error calls for it"
-        choices.append(Choice("grid.nodes_per_tick", nodes, reason))
+    nodes, grid_nodes, more = _nodes(survey, settings)
+    choices += more
 
     plan = Plan(
         lattice=replace(survey.lattice, nodes_per_tick=nodes, factors=settings.factors),
@@ -92,8 +89,8 @@ def make_plan(
         priors=priors,
         rare=tuple(factor for factor in EFFECT_NAMES if trades.factors[factor].mean() < _RARE),
         commonest=max(EFFECT_NAMES, key=lambda factor: trades.factors[factor].mean()),
-        grid_nodes=min(nodes, coarse) if refinement > 1 else nodes,
-        tolerance=_LADDER_TOLERANCE if refinement > 1 else _TOLERANCE,
+        grid_nodes=grid_nodes,
+        tolerance=_LADDER_TOLERANCE if _lanes_are_dear(survey, settings) else _TOLERANCE,
         last_trade=len(trades) - 1,
         choices=tuple(choices),
         narrowed=narrowed,
@@ -108,13 +105,36 @@ def make_plan(
     return replace(plan, lattice=replace(plan.lattice, depth=depth))
 
 
-def _refinement(survey: Survey, settings: ModelSettings) -> int:
-    if settings.grid.evidence == "sum":
-        return 1
-    if settings.integrates_background or survey.background.states > 1:
-        return _LADDER_REFINEMENT
+def _nodes(survey: Survey, settings: ModelSettings) -> tuple[int, int, list[Choice]]:
+    """Per tick: those of the lattice, and those of the grid's lanes."""
+    grid, coarse = settings.grid, settings.grid.coarse_nodes or survey.lattice.nodes_per_tick
+    if nodes := grid.nodes_per_tick:
+        is_corrected = grid.evidence != "sum" and (
+            grid.coarse_nodes or _lanes_are_dear(survey, settings)
+        )
+        return nodes, min(nodes, coarse) if is_corrected else nodes, []
+
+    reason = "from the size of the moves, and raised if the error calls for it"
+    if grid.evidence == "sum":
+        nodes = survey.lattice.nodes_per_tick
+        return nodes, nodes, [Choice("grid.nodes_per_tick", nodes, reason)]
+    refinement = _LADDER_REFINEMENT if _has_states(survey, settings) else _REFINEMENT
+    nodes = max(coarse, survey.lattice.nodes_per_tick * refinement)
+    choices = [Choice("grid.nodes_per_tick", nodes, reason)]
+    if grid.coarse_nodes is None:
+        reason = "most of the work is done on these, and corrected to the nodes per tick"
+        choices.append(Choice("grid.coarse_nodes", coarse, reason))
+    return nodes, coarse, choices
+
+
+def _has_states(survey: Survey, settings: ModelSettings) -> bool:
+    return settings.integrates_background or survey.background.states > 1
+
+
+def _lanes_are_dear(survey: Survey, settings: ModelSettings) -> bool:
+    """With hidden states or many factors, probes stand in even for a lattice that was asked for."""
     is_sampled = any(set(each.factors) - EFFECT_NAMES.keys() for each in settings.candidates)
-    return _FACTORS_REFINEMENT if is_sampled else 1
+    return is_sampled or _has_states(survey, settings)
 
 
 def _with_usual_priors(

@@ -98,7 +98,7 @@ def _refined(result: Result, settings: ModelSettings) -> Plan:
     if plan == result.plan and (accuracy.error > accuracy.goal).any():
         plan = _with_less_error(result, accuracy, settings)
     if plan == result.plan and _is_miscorrected_on_the_way(result):
-        plan = _with_finer_grid(plan)
+        plan = _with_finer_grid(plan, settings)
     try:
         check_cost(result.trades, plan, settings.candidates)
     except InputError:
@@ -144,7 +144,7 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     is_rough |= any(posterior.is_exhausted for posterior in result.posteriors)
     if ((accuracy.interpolation > 0.8 * goal) & ~is_rough).any() and not has_points:
         if is_miscorrected:
-            plan = _with_finer_grid(plan)
+            plan = _with_finer_grid(plan, settings)
         else:
             plan = replace(plan, tolerance=plan.tolerance / 2)
     room = np.sqrt(np.maximum(goal**2 - accuracy.interpolation**2, 0.25 * goal**2))
@@ -172,8 +172,12 @@ def _is_miscorrected_on_the_way(result: Result) -> bool:
     return result.curves.error[:, on_grid].max(initial=0) > worst
 
 
-def _with_finer_grid(plan: Plan) -> Plan:
-    return replace(plan, grid_nodes=min(plan.lattice.nodes_per_tick, 3 * plan.grid_nodes))
+def _with_finer_grid(plan: Plan, settings: ModelSettings) -> Plan:
+    nodes = min(plan.lattice.nodes_per_tick, 3 * plan.grid_nodes)
+    if settings.grid.coarse_nodes or nodes == plan.grid_nodes:
+        return plan
+    reason = f"with {plan.grid_nodes}, the correction to the nodes per tick was too rough"
+    return _noting(replace(plan, grid_nodes=nodes), Choice("grid.coarse_nodes", nodes, reason))
 
 
 def _deepened(plan: Plan) -> Plan:

@@ -69,8 +69,9 @@ class Market(Schema):
 class Grid(Schema):
     evidence: Literal["integral", "sum"] = "integral"
     nodes_per_tick: int | None = Field(default=None, ge=1, le=255)
+    coarse_nodes: int | None = Field(default=None, ge=1, le=255)
 
-    @field_validator("nodes_per_tick")
+    @field_validator("nodes_per_tick", "coarse_nodes")
     @classmethod
     def _check_odd(cls, nodes: int | None) -> int | None:
         if nodes is not None and nodes % 2 == 0:

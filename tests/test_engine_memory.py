@@ -107,10 +107,11 @@ def test_a_tail_that_probes_cannot_correct_on_the_way_gets_a_finer_grid():
 
 
 def test_probes_follow_a_posterior_that_wanders_between_refits():
-    settings = SETTINGS.replace(grid={"nodes_per_tick": None})
-    found = compare(day(11, 300), settings)
-    exact = compare(found.trades, settings.replace(grid={"nodes_per_tick": 7}))
-    assert (found.plan.grid_nodes, found.plan.lattice.nodes_per_tick) == (3, 7)
+    found, exact = (
+        compare(day(11, 300), SETTINGS.replace(grid={"nodes_per_tick": 7, "coarse_nodes": nodes}))
+        for nodes in (3, 7)
+    )
+    assert (found.plan.grid_nodes, exact.plan.grid_nodes) == (3, 7)
     after_news = np.s_[180:, 2]
     assert_allclose(
         found.curves.log_evidence[after_news], exact.curves.log_evidence[after_news], atol=GOAL
@@ -119,9 +120,10 @@ def test_probes_follow_a_posterior_that_wanders_between_refits():
 
 def test_a_new_prior_starts_on_the_lattice_that_the_last_one_needed():
     memory, settings = Memory(), SETTINGS.replace(grid={"nodes_per_tick": None})
-    needed = compare(TRADES, settings, memory).plan.lattice
+    trades = day(8, 2000)
+    needed = compare(trades, settings, memory).plan.lattice
     changed = settings.replace(priors={"news": {"high": 4}})
-    own, reusing = (next(run_in_steps(TRADES, changed, memory=each)) for each in (None, memory))
+    own, reusing = (next(run_in_steps(trades, changed, memory=each)) for each in (None, memory))
     assert own.plan.lattice != needed == reusing.plan.lattice
 
 

@@ -13,12 +13,13 @@ from .calibration import calibration
 from .candidates import confusion, real_factors, real_parts
 from .days import DAYS
 from .invariance import invariance
+from .new_priors import new_priors
 from .placebo import made_up_news, real_news, shuffled_sides
 from .refinement import finer_grid
 from .simulated import long_run, plain_file, quiet_days
 from .study import Options
 
-SIMULATED = (calibration, long_run, quiet_days, plain_file, invariance, confusion)
+SIMULATED = (calibration, long_run, quiet_days, plain_file, invariance, new_priors, confusion)
 REAL = (shuffled_sides, made_up_news, real_news, finer_grid, real_parts, real_factors)
 STUDIES = {study.__name__.replace("_", "-"): study for study in SIMULATED + REAL}
 

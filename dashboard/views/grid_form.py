@@ -39,7 +39,8 @@ def grid_form(replay: Replay) -> Any:
         if widget is other:
             form.refresh()
         if widget in (evidence, nodes):
-            replay.change(grid={"evidence": evidence.value, "nodes_per_tick": nodes.value})
+            grid = {"evidence": evidence.value, "nodes_per_tick": nodes.value}
+            replay.change(grid=grid | {"coarse_nodes": "auto"})
         for name, field in shown().items():
             if widget is field and (prior := prior_in_use(replay, name)):
                 replay.change(
