@@ -87,7 +87,7 @@ def main():
         f"tickbayes, nodes_per_tick = {nodes}": ours(
             trades, settings.replace(grid={"nodes_per_tick": nodes})
         )
-        for nodes in ("auto", 7, 15)
+        for nodes in ("auto", 3, 15)
     }
     problem = describe(trades, settings)
     exact, coarse = (smc2_reference.log_factor(problem, *size) for size in (FINE, COARSE))
