@@ -13,7 +13,7 @@ import numpy as np
 
 from .history import History
 from .lanes import lane_table
-from .packs import Runner, available_cores, pack_lanes
+from .packs import THROUGHOUT, Runner, available_cores, pack_lanes
 from .parameters import Drawn, Parameters
 from .plan import DEPTHS, Lattice, Plan, far_deeper
 from .priors import Floats
@@ -95,13 +95,14 @@ def assess(
     interpolation: Floats,
     stopped: Callable[[], bool],
     threads: int | None = None,
+    depths: Floats = THROUGHOUT,
 ) -> Accuracy:
     models = list(dict.fromkeys(posteriors))
     which = [models.index(posterior) for posterior in posteriors]
     alike: dict[Plan, list[Parameters]] = {}
     for model in models:
         alike.setdefault(plan.of(candidates[posteriors.index(model)]), []).append(model)
-    runner, shifts = Runner(History.of(trades, plan.lattice), stopped), {}
+    runner, shifts = Runner(History.of(trades, plan.lattice), stopped, depths=depths), {}
     for own, group in alike.items():
         shifts.update(
             zip(group, _shifts(own, group, runner, threads or available_cores()), strict=True)
@@ -133,8 +134,9 @@ def _shifts(plan: Plan, models: Sequence[Parameters], runner: Runner, threads: i
     names = {name for point in points for name in point}
     table = lane_table(plan, {n: np.array([point.get(n, 0.0) for point in points]) for n in names})
 
-    def log_likelihood(lattice: Lattice) -> Floats:
-        return runner.totals(pack_lanes(lattice, table))[: len(points)]
+    def log_likelihood(lattice: Lattice, margin: float) -> Floats:
+        own = replace(runner, depths=margin * runner.depths)
+        return own.totals(pack_lanes(lattice, table))[: len(points)]
 
     def in_evidence(change: Floats) -> Floats:
         parts = np.split(change, np.cumsum([len(stencil) for stencil in stencils])[:-1])
@@ -147,7 +149,7 @@ def _shifts(plan: Plan, models: Sequence[Parameters], runner: Runner, threads: i
     coarse = replace(plan.lattice, nodes_per_tick=few)
     lattices = replace(coarse, nodes_per_tick=many), replace(coarse, depth=other_depth), coarse
     with ThreadPoolExecutor(threads) as pool:
-        finer, deeper, present = pool.map(log_likelihood, lattices)
+        finer, deeper, present = pool.map(log_likelihood, lattices, (1, 2, 1))
     remaining = nodes**-ORDER / (few**-ORDER - many**-ORDER)
     return np.c_[in_evidence(finer - present) * remaining, in_evidence(deeper - present)]
 

@@ -15,7 +15,7 @@ from .evidence import ERROR, LOG_EVIDENCE, MEAN, SQUARE, Evidence, GridSum
 from .history import History
 from .integral import Integral
 from .memory import Shelf
-from .packs import Runner, available_cores
+from .packs import THROUGHOUT, Runner, available_cores
 from .plan import Plan
 from .priors import Floats
 from .result import Curves, Result, Snapshots
@@ -73,10 +73,11 @@ class Filter:
         candidates: Iterable[Candidate] = PAPER_CANDIDATES,
         threads: int | None = None,
         shelf: Shelf | None = None,
+        depths: Floats = THROUGHOUT,
     ) -> None:
         self.plan, self.candidates = plan, tuple(candidates)
         self._threads = threads or available_cores()
-        self._history = History(plan.lattice)
+        self._history, self._depths = History(plan.lattice), depths
         self._whole = [Model.of(plan, candidate) for candidate in self.candidates]
         self._models = [Model(whole.plan, frozenset()) for whole in self._whole]
         self._running = {model: model.start(shelf) for model in dict.fromkeys(self._models)}
@@ -118,7 +119,7 @@ class Filter:
             ThreadPoolExecutor(self._threads) as models,
             ThreadPoolExecutor(self._threads) as packs,
         ):
-            runner = Runner(self._history, stopped, packs, self._threads)
+            runner = Runner(self._history, stopped, packs, self._threads, self._depths)
             for begin, end in pairwise(cuts):
                 acted = frozenset(f for f, t in first_active.items() if t <= begin)
                 self._branch(acted, begin, runner)

@@ -36,6 +36,7 @@ _LATE = 1.6  # Between refits, the error may grow to this many times the toleran
 _KINKED_PATIENCE = 4.0
 # Kinks can be too sharp to follow. Past so many passes of a pack over the day, patience grows fast.
 _PASSES_ON_THE_WAY, _PASSES_IN_ALL, _SHORTEST_DAY = 80, 160, 2000
+_DEEP_STEP = 4  # A step with a deep window counts as this many.
 _ROUGH = 0.25  # A smaller error is always worth more nodes.
 _SPARSEST = 1.35  # The norm of a new sparse grid.
 _FIRST_POINTS = 12
@@ -219,7 +220,8 @@ class Integral(Evidence):
 
     def _spend(self, lanes: Lanes, runner: Runner, start: int, stop: int) -> None:
         split = np.count_nonzero(runner.history.factors[start:stop, lanes.rare_columns])
-        self._spent += lanes.packs_per_copy * (stop - start + lanes.copies * int(split))
+        steps = lanes.packs_per_copy * (stop - start + lanes.copies * int(split))
+        self._spent += steps * (_DEEP_STEP if self._plan.lattice.is_deep else 1)
 
     @property
     def _probes(self) -> Probes:
@@ -238,11 +240,11 @@ class Integral(Evidence):
 
     @property
     def _is_kinked(self) -> bool:
-        """Hidden levels put kinks in the surface, which are dear to follow closely at every trade.
+        """Hidden levels put kinks in the surface, and so does a move that only far tails explain.
 
-        Such a model gets slack on the way, and none at the plan's last trade.
+        They are dear to follow closely, so the model gets slack until the plan's last trade.
         """
-        return self._plan.background.states > 1
+        return self._plan.background.states > 1 or self._plan.lattice.is_deep
 
     @property
     def _passes(self) -> float:

@@ -640,6 +640,7 @@ def filter_pack(
     ticks: NDArray[np.int64],
     years: Floats,
     factors: Floats,
+    depths: Floats,
     out: Packs,
     pack: int,
 ) -> tuple[int, int]:
@@ -648,29 +649,35 @@ def filter_pack(
     With no nodes, or a negative duration in `years`, the value starts afresh. `out[:, trade, pack]`
     receives log P(price), the value's mean in nodes from the price, and its variance. Returns the
     new first node and size, or (0, -n) if the workspace needs a room of n. The distribution is left
-    in the last of `rows`, and its mean at the start of the spare one.
+    in the last of `rows`, and its mean at the start of the spare one. `depths`, unless empty, may
+    lower the law's depth trade by trade.
     """
     room, height, size, nodes = rows.shape[1], mass.shape[0], mass.shape[1], law.nodes
     parameters, log_near, step = row(law.parameters), row(law.log_near), law.log_near.shape[1] - 1
     laws, moved = row(rows) + LAWS * room, row(rows) + WORK_ROWS * room
     buffers = row(rows), laws, moved + height * room, moved, row(logs)
-    work = _Work(
-        parameters, row(law.states), *buffers, room, height, nodes, law.tiny, law.depth, law.uneven
-    )
+    fixed = parameters, row(law.states), *buffers, room, height, nodes, law.tiny
+    work = _Work(*fixed, 0.0, law.uneven)
     for state in range(height):
         for j in range(size):
             work.mass[state * room + j] = row(mass)[state * size + j]
 
     gentlest = -math.log(largest(parameters[RHO])) / nodes
     steepest = math.log(largest(1.0 / parameters[RHO])) / nodes
-    tail = int(law.depth / gentlest)
-    reaches = tail + 2 * nodes, tail + (step + 1) * nodes
-    noise = _Noise(reaches, gentlest, steepest, math.exp(steepest), -math.log(law.tiny))
-    least, surprising = math.exp(-law.depth), SURPRISE * law.tiny
+    slopes = gentlest, steepest, math.exp(steepest), -math.log(law.tiny)
+    noise, least, surprising = _Noise((0, 0), *slopes), 0.0, SURPRISE * law.tiny
     has_jumps, zero = largest(parameters[JUMP_CHANCE]) > 0, splat(moved, 0.0)
     mean, tabled, apart = row(mean_before)[0], 0, out.shape[1] * out.shape[2]
 
     for trade in range(len(ticks)):
+        depth = min(law.depth, depths[trade]) if len(depths) else law.depth
+        if depth != work.depth:
+            work, tail, least = (
+                _Work(*fixed, depth, law.uneven),
+                int(depth / gentlest),
+                math.exp(-depth),
+            )
+            noise = _Noise((tail + 2 * nodes, tail + (step + 1) * nodes), *slopes)
         price, result = ticks[trade] * nodes, row(out) + (trade * out.shape[2] + pack)
         multiple, remainder = divmod(ticks[trade], step)
         kind = 0 if remainder else 2 - (multiple & 1)
@@ -684,7 +691,7 @@ def filter_pack(
         value, half = mean + float(first), 0.5 * years[trade]
         spread, drift = sigma * value * sigma * value * half, parameters[MU] * value * half
 
-        reach = reaches[min(kind, 1)]
+        reach = noise.reaches[min(kind, 1)]
         move = _Move(old, _Window(-reach, 2 * reach + 1), 0, 0, 0.0, 0, 0.0)
         total, surprised, start, stop = zero, splat(work.logs, 0.0), 0, move.new.size
         for attempt in range(CALM if len(out) > WITH_NO_JUMP else USUAL, IN_LOGS + 1):

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -24,6 +24,7 @@ MAX_NODES = 1 << 22  # Of one window, times its states.
 # Below this many steps of one pack and state, another thread costs more than it saves.
 _WORTH_A_THREAD = 2000
 _BLOCK = 4096
+THROUGHOUT = np.empty(0)  # As depths by trade: the lattice's own holds at each.
 _local = threading.local()
 
 
@@ -76,6 +77,7 @@ class Runner:
     stopped: Callable[[], bool]
     pool: Executor | None = None
     threads: int = 1
+    depths: Floats = field(default_factory=lambda: THROUGHOUT)  # As in depths.py.
 
     def filter(
         self,
@@ -92,6 +94,7 @@ class Runner:
         """
         history, after = self.history, list(beliefs)
         trades = history.ticks[start:stop], history.years[start:stop], history.factors[start:stop]
+        depths = self.depths[start:stop]
         states, dtype = len(packs[0].states), packs[0].states.dtype
         out = aligned((rows, stop - start, len(beliefs)), dtype)
         waiting = iter(range(len(beliefs)))
@@ -106,7 +109,7 @@ class Runner:
                 while True:
                     work, logs = _workspace(states, needed, dtype)
                     first, size = kernels.filter_pack(
-                        work, logs, *belief, packs[pack], *trades, out, pack
+                        work, logs, *belief, packs[pack], *trades, depths, out, pack
                     )
                     if size > 0:
                         break

@@ -52,6 +52,11 @@ class Lattice:
     factors: tuple[Factor, ...] = tuple(EFFECT_NAMES)
     mean_wait: float = 1.0  # In years. Only a trading rate that depends on the level reads it.
 
+    @property
+    def is_deep(self) -> bool:
+        """As for a model with no jumps, on prices that do jump."""
+        return self.depth >= DEPTHS[-2]
+
 
 @dataclass(frozen=True)
 class Plan:

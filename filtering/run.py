@@ -10,6 +10,7 @@ import pandas as pd
 
 from .accuracy import ORDER, Accuracy, assess
 from .cost import check_cost
+from .depths import depths_by_trade
 from .errors import InputError
 from .filter import Filter
 from .memory import Memory, Shelf
@@ -61,7 +62,9 @@ def run_in_steps(
     if shelf and not settings.grid.nodes_per_tick and (nodes := shelf.refined_nodes(plan)):
         plan = _with_nodes(plan, nodes, "as an earlier run on these trades needed")
     for passes_left in range(_PASSES - 1, -1, -1):
-        running, size, snapshots = Filter(plan, settings.candidates, threads, shelf), block, {}
+        depths = depths_by_trade(trades, plan, settings.candidates, stopped)
+        running = Filter(plan, settings.candidates, threads, shelf, depths)
+        size, snapshots = block, {}
         curves = Curves(*np.empty((len(Curves._fields), len(trades), len(settings.candidates))))
         while True:
             began, start = perf_counter(), running.position
@@ -81,7 +84,7 @@ def run_in_steps(
 
         last = curves.log_evidence[-1], curves.error[-1]
         accuracy = assess(
-            trades, plan, settings.candidates, result.posteriors, *last, stopped, threads
+            trades, plan, settings.candidates, result.posteriors, *last, stopped, threads, depths
         )
         result = replace(result, accuracy=accuracy, is_reused=bool(shelf and shelf.was_used))
         better = _refined(result, settings) if passes_left else plan
@@ -168,6 +171,8 @@ def _with_nodes(plan: Plan, nodes: int, reason: str) -> Plan:
 def _is_miscorrected_on_the_way(result: Result) -> bool:
     """A quadratic cannot correct a posterior with a long flat tail, which later trades may end."""
     on_grid = [isinstance(posterior, Continuous) for posterior in result.posteriors]
+    if result.plan.lattice.is_deep:
+        return False  # There it is kinks that the probes miss, and a finer grid has them too.
     worst = _WORST_WITH_STATES if result.plan.background.states > 1 else _WORST_ON_THE_WAY
     return result.curves.error[:, on_grid].max(initial=0) > worst
 
