@@ -138,7 +138,9 @@ class Integral(Evidence):
         self._watch = self._focus.watch(_earliness(trade) ** _SPARE_POINTS)
         late = max(_LATE, self._patience(trade + 1, 0))
         self._error_limit = max(late * self._tolerance, 1.3 * review.error)
-        self._correction_limit = max(2 * late * self._tolerance, 1.5 * self._correction_error)
+        self._correction_limit = max(
+            max(2 * _LATE, late) * self._tolerance, 1.5 * self._correction_error
+        )
         self._refit_at = max(trade + _FEWEST_BETWEEN, trade * _REFIT_GROWTH)
         if self._is_kinked and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
@@ -155,6 +157,7 @@ class Integral(Evidence):
             self._adapt_tolerance(review, moves, too_many or review.error > to_beat)
             patience = self._patience(trade, moves)
             aim, limit = self._tolerance * max(1.0, patience / 2), patience * self._tolerance
+            is_stale = not moves and self._probes_are_stale(aim)
             may_thin = self._tolerance < _LATE * self._plan.tolerance
             aim /= _earliness(trade) ** _SPARE_NODES
             is_dear = (
@@ -164,7 +167,7 @@ class Integral(Evidence):
             better = review.box(aim, limit, self._escapes, may_thin, is_dear)
             same_place = [span[:2] for span in better] == [span[:2] for span in old]
             norm = self._better_norm(review, limit, same_place)
-            if (better, norm) == (old, self._norm) and (moves or not self._probes_are_stale(limit)):
+            if (better, norm) == (old, self._norm) and not is_stale:
                 break
             only_more_nodes = same_place and norm == self._norm == np.inf
             to_beat = max(_ROUGH, 0.6 * review.error) if only_more_nodes else np.inf
