@@ -36,7 +36,8 @@ _LATE = 1.6  # Between refits, the error may grow to this many times the toleran
 _KINKED_PATIENCE = 4.0
 # Kinks can be too sharp to follow. Past so many passes of a pack over the day, patience grows fast.
 _PASSES_ON_THE_WAY, _PASSES_IN_ALL, _SHORTEST_DAY = 80, 160, 2000
-_DEEP_STEP = 4  # A step with a deep window counts as this many.
+# What a step counts for: a deep window is dear, and a smooth surface is cheap and worth following.
+_DEEP_STEP, _SMOOTH_STEP = 4.0, 0.25
 _ROUGH = 0.25  # A smaller error is always worth more nodes.
 _SPARSEST = 1.35  # The norm of a new sparse grid.
 _FIRST_POINTS = 12
@@ -57,7 +58,7 @@ class Integral(Evidence):
         self._distance = 0.0  # As for _FARTHEST.
         self._norm = _SPARSEST  # Of the sparse grid.
         self._best_copy = self._refitted_at = 0
-        self._spent = 0  # Steps of one pack.
+        self._spent = 0.0  # Steps of one pack.
         super().__init__(plan)
 
     def _reader(self) -> Callable[[Floats], Parameters]:
@@ -67,7 +68,7 @@ class Integral(Evidence):
             box=self._focus.box,
             windows=self._focus.windows,
             correction_error=self._correction_error,
-            is_exhausted=self._is_kinked and self._passes > _PASSES_IN_ALL,
+            is_exhausted=self._passes > _PASSES_IN_ALL,
         )
 
     def _lay_out(self) -> Lanes:
@@ -142,7 +143,7 @@ class Integral(Evidence):
             max(2 * _LATE, late) * self._tolerance, 1.5 * self._correction_error
         )
         self._refit_at = max(trade + _FEWEST_BETWEEN, trade * _REFIT_GROWTH)
-        if self._is_kinked and trade < self._plan.last_trade:
+        if (self._is_kinked or late > _LATE) and trade < self._plan.last_trade:
             self._refit_at = min(self._refit_at, self._plan.last_trade)
         return segment
 
@@ -224,7 +225,10 @@ class Integral(Evidence):
     def _spend(self, lanes: Lanes, runner: Runner, start: int, stop: int) -> None:
         split = np.count_nonzero(runner.history.factors[start:stop, lanes.rare_columns])
         steps = lanes.packs_per_copy * (stop - start + lanes.copies * int(split))
-        self._spent += steps * (_DEEP_STEP if self._plan.lattice.is_deep else 1)
+        weight = (
+            _DEEP_STEP if self._plan.lattice.is_deep else 1 if self._is_kinked else _SMOOTH_STEP
+        )
+        self._spent += weight * steps
 
     @property
     def _probes(self) -> Probes:
@@ -256,11 +260,10 @@ class Integral(Evidence):
     def _patience(self, trade: int, moves: int) -> float:
         """How many times the tolerance the error must be before the box moves for it."""
         usual, last = 1.5 if moves else 1.0, self._plan.last_trade
-        if not self._is_kinked:
-            return usual
         if trade == last:
             return usual * max(1.0, self._passes / _PASSES_IN_ALL) ** 2
-        return _KINKED_PATIENCE * max(1.0, self._passes / _PASSES_ON_THE_WAY) ** 2
+        slack = _KINKED_PATIENCE if self._is_kinked else usual
+        return slack * max(1.0, self._passes / _PASSES_ON_THE_WAY) ** 2
 
     def _review(self, segment: Segment, row: int) -> Review:
         """Fit the rule to one trade, and see how well the box serves it."""

@@ -10,11 +10,10 @@ from typing import NamedTuple, Self
 from cachetools import LRUCache
 
 from .axes import Axis
-from .background import Background
 from .chebyshev import Span
 from .lanes import Lanes
 from .packs import Runner
-from .plan import Lattice, Plan
+from .plan import Plan
 from .priors import Effect, Floats
 from .surface import Segment, Surface
 from .trades import Trades
@@ -90,17 +89,6 @@ class Replayed:
         return Surface.start(lanes).redo(lanes, runner, position, only_rare=False)
 
 
-class _Key(NamedTuple):
-    """All that a surface depends on, which leaves out the priors' shapes and free ranges."""
-
-    trades: Trades
-    background: Background
-    grid_nodes: int
-    lattice: Lattice
-    tolerance: float
-    axes: Hashable
-
-
 class Memory:
     """Give the same one to several runs on the same `Trades`, and each reuses what it can.
 
@@ -109,7 +97,7 @@ class Memory:
 
     def __init__(self, most_bytes: int = _MOST_BYTES) -> None:
         self.lock = threading.Lock()
-        self.recordings: LRUCache[_Key, Recording] = LRUCache(most_bytes, lambda r: r.nbytes)
+        self.recordings: LRUCache[Hashable, Recording] = LRUCache(most_bytes, lambda r: r.nbytes)
 
 
 class Shelf:
@@ -117,25 +105,13 @@ class Shelf:
 
     def __init__(self, memory: Memory, trades: Trades) -> None:
         self.memory, self.trades, self.was_used = memory, trades, False
-        self._own: set[_Key] = set()
+        self._own: set[Hashable] = set()
 
     def get(self, plan: Plan, axes: Sequence[Axis]) -> Recording:
         if (key := self._key(plan, axes)) in self._own:
             return Recording()
         with self.memory.lock:
             return self.memory.recordings.get(key, Recording())
-
-    def refined_nodes(self, plan: Plan) -> int | None:
-        """The most nodes per tick to which a run refined this plan, if one did."""
-        own, nodes = self._key(plan, ()), plan.lattice.nodes_per_tick
-        with self.memory.lock:
-            lattices = [key.lattice for key in self.memory.recordings if key[:3] == own[:3]]
-        alike = (each for each in lattices if replace(each, nodes_per_tick=nodes) == own.lattice)
-        most = max((lattice.nodes_per_tick for lattice in alike), default=0)
-        if most <= nodes or plan.evidence == "sum":
-            return None
-        self.was_used = True
-        return most
 
     def has_room(self, recording: Recording) -> bool:
         return recording.nbytes < _SHARE_OF_ONE * self.memory.recordings.maxsize
@@ -149,7 +125,8 @@ class Shelf:
                 recordings[key] = recording
                 self._own.add(key)
 
-    def _key(self, plan: Plan, axes: Sequence[Axis]) -> _Key:
+    def _key(self, plan: Plan, axes: Sequence[Axis]) -> Hashable:
+        """All that a surface depends on, which leaves out the priors' shapes and free ranges."""
         meanings = tuple(
             (
                 *(axis.name, axis.shift, axis.rare, axis.base is None, axis.prior.points),
@@ -158,6 +135,4 @@ class Shelf:
             )
             for axis in axes
         )
-        return _Key(
-            self.trades, plan.background, plan.grid_nodes, plan.lattice, plan.tolerance, meanings
-        )
+        return self.trades, plan.lattice, plan.background, plan.grid_nodes, plan.tolerance, meanings

@@ -59,8 +59,6 @@ def run_in_steps(
     plan = make_plan(trades, settings, stopped, threads)
     check_cost(trades, plan, settings.candidates)
     shelf = Shelf(memory, trades) if memory else None
-    if shelf and not settings.grid.nodes_per_tick and (nodes := shelf.refined_nodes(plan)):
-        plan = _with_nodes(plan, nodes, "as an earlier run on these trades needed")
     for passes_left in range(_PASSES - 1, -1, -1):
         depths = depths_by_trade(trades, plan, settings.candidates, stopped)
         running = Filter(plan, settings.candidates, threads, shelf, depths)
@@ -157,21 +155,18 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     wanted = nodes * (1.4 * excess) ** (1 / ORDER)  # Aims a little under the goal.
     if plan.parts and wanted > _MOST_NODES:
         return plan  # Such a pass would take many times longer, and still fall short.
+    finer = min(_MOST_NODES, ceil(wanted) | 1)
+    # The integral's grid stays on its lattice, and the probes correct it.
+    grid_nodes = finer if plan.evidence == "sum" else plan.grid_nodes
+    plan = replace(plan, lattice=replace(plan.lattice, nodes_per_tick=finer), grid_nodes=grid_nodes)
     reason = f"with {nodes}, the lattice's error in ln B was {accuracy.lattice.max():.2g}"
-    return _with_nodes(plan, min(_MOST_NODES, ceil(wanted) | 1), reason)
-
-
-def _with_nodes(plan: Plan, nodes: int, reason: str) -> Plan:
-    """The integral's grid stays on its lattice, and the probes correct it."""
-    grid_nodes = nodes if plan.evidence == "sum" else plan.grid_nodes
-    plan = replace(plan, lattice=replace(plan.lattice, nodes_per_tick=nodes), grid_nodes=grid_nodes)
-    return _noting(plan, Choice("grid.nodes_per_tick", nodes, reason))
+    return _noting(plan, Choice("grid.nodes_per_tick", finer, reason))
 
 
 def _is_miscorrected_on_the_way(result: Result) -> bool:
     """A quadratic cannot correct a posterior with a long flat tail, which later trades may end."""
     on_grid = [isinstance(posterior, Continuous) for posterior in result.posteriors]
-    if result.plan.lattice.is_deep:
+    if result.plan.lattice.is_deep or any(each.is_exhausted for each in result.posteriors):
         return False  # There it is kinks that the probes miss, and a finer grid has them too.
     worst = _WORST_WITH_STATES if result.plan.background.states > 1 else _WORST_ON_THE_WAY
     return result.curves.error[:, on_grid].max(initial=0) > worst

@@ -11,7 +11,6 @@ from tickbayes.filtering import (
     ModelSettings,
     compare,
     packs,
-    run_in_steps,
 )
 
 TRADES = simulate(Simulation(trades=700, news_start=301, news_trades=30)).trades
@@ -116,15 +115,6 @@ def test_probes_follow_a_posterior_that_wanders_between_refits():
     assert_allclose(
         found.curves.log_evidence[after_news], exact.curves.log_evidence[after_news], atol=GOAL
     )
-
-
-def test_a_new_prior_starts_on_the_lattice_that_the_last_one_needed():
-    memory, settings = Memory(), SETTINGS.replace(grid={"nodes_per_tick": None})
-    trades = day(8, 2000)
-    needed = compare(trades, settings, memory).plan.lattice
-    changed = settings.replace(priors={"news": {"high": 4}})
-    own, reusing = (next(run_in_steps(trades, changed, memory=each)) for each in (None, memory))
-    assert own.plan.lattice != needed == reusing.plan.lattice
 
 
 def test_a_surface_that_probes_correct_is_reused_too(steps):
