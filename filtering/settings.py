@@ -69,7 +69,7 @@ class Market(Schema):
 class Grid(Schema):
     evidence: Literal["integral", "sum"] = "integral"
     nodes_per_tick: int | None = Field(default=None, ge=1, le=255)
-    coarse_nodes: int | None = Field(default=None, ge=1, le=255)
+    coarse_nodes: int | None = Field(default=None, ge=1, le=255, strict=True)  # Not a switch.
 
     @field_validator("nodes_per_tick", "coarse_nodes")
     @classmethod

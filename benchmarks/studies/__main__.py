@@ -18,9 +18,10 @@ from .placebo import made_up_news, real_news, shuffled_sides
 from .refinement import finer_grid
 from .simulated import long_run, plain_file, quiet_days
 from .study import Options
+from .whole_curves import whole_curves
 
 SIMULATED = (calibration, long_run, quiet_days, plain_file, invariance, new_priors, confusion)
-REAL = (shuffled_sides, made_up_news, real_news, finer_grid, real_parts, real_factors)
+REAL = (shuffled_sides, made_up_news, real_news, finer_grid, whole_curves, real_parts, real_factors)
 STUDIES = {study.__name__.replace("_", "-"): study for study in SIMULATED + REAL}
 
 

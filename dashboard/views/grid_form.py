@@ -4,6 +4,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
+from ...filtering import Plan
 from ..replay import Replay
 from .parameter_names import about as about_parameter
 from .parts import FIELD, Form, Notes, column, row
@@ -20,9 +21,7 @@ _NODES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 63)
 def grid_form(replay: Replay) -> Any:
     kinds = {"Integral": "integral", "The paper's sum": "sum"}
     evidence, about = pmui.Select(label="Evidence", options=kinds, **FIELD), Notes()
-    nodes = pmui.Select(
-        label="Nodes per tick", helper_text="How finely the hidden value is tracked.", **FIELD
-    )
+    nodes = pmui.Select(label="Nodes per tick", **FIELD)
     points = {
         name: pmui.TextInput(label=f"{label} points", placeholder="automatic", **FIELD)
         for name, label in _SHORT_NAMES.items()
@@ -51,10 +50,12 @@ def grid_form(replay: Replay) -> Any:
         grid, plan = replay.settings.grid, replay.plan
         evidence.value = grid.evidence
         about.show([_EVIDENCE[grid.evidence]])
-        chosen = f" ({plan.lattice.nodes_per_tick})" if plan and not grid.nodes_per_tick else ""
         counts = sorted({*_NODES, grid.nodes_per_tick or 1})
-        options = {f"Automatic{chosen}": "auto"} | {str(count): count for count in counts}
-        nodes.param.update(options=options, value=grid.nodes_per_tick or "auto")
+        nodes.param.update(
+            options={"Automatic": "auto"} | {str(count): count for count in counts},
+            value=grid.nodes_per_tick or "auto",
+            helper_text=f"How finely the hidden value is tracked.{_in_use(plan) if plan else ''}",
+        )
         names = [name for name in names_in_use(replay) if name not in points]
         others.visible = bool(names) and grid.evidence == "sum"
         if others.visible:
@@ -72,3 +73,8 @@ def grid_form(replay: Replay) -> Any:
     pairs = (row(*fields[k : k + 2]) for k in range(0, len(fields), 2))
     blank = Notes("Points along each parameter. Leave blank for automatic; press Enter to apply.")
     return column(evidence, about.pane, nodes, blank.pane, *pairs, others, form.problem.pane)
+
+
+def _in_use(plan: Plan) -> str:
+    nodes, coarse = plan.lattice.nodes_per_tick, plan.grid_nodes
+    return f" Now {nodes}{f', corrected from {coarse}' if coarse < nodes else ''}."
