@@ -150,6 +150,11 @@ def report_day(path, news, case):
     report_threads("Day", one.final, two.final)
     report_threads("Day, after the plan", one.final - one.first, two.final - two.first)
     report_new_priors("Day", trades, Settings())
+    calm = Settings(market={"jumps": False, "levels": 1})
+    cpu = in_fresh_process(timed_run, trades, calm, None, 1).cpu
+    print_row(
+        "Day: the paper's model", f"{cpu:.0f} CPU s", f"{cpu / one.cpu:.0f} × the default", ""
+    )
 
 
 def main():
