@@ -152,9 +152,7 @@ def report_day(path, news, case):
     report_new_priors("Day", trades, Settings())
     calm = Settings(market={"jumps": False, "levels": 1})
     cpu = in_fresh_process(timed_run, trades, calm, None, 1).cpu
-    print_row(
-        "Day: the paper's model", f"{cpu:.0f} CPU s", f"{cpu / one.cpu:.0f} × the default", ""
-    )
+    print_row("Day: the paper's model", f"{cpu:.0f} CPU s", f"{cpu / one.cpu:.0f} × as much", "")
 
 
 def main():
