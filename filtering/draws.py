@@ -137,19 +137,23 @@ class Pool:
 
     def weighed(self, totals: Floats) -> Weighed:
         """From log likelihoods by (trade, lane)."""
-        log_weights, correction_error = totals[:, : len(self)] + self._log_ratio, 0 * totals[:, 0]
+        log_weights, misfit, withheld = totals[:, : len(self)] + self._log_ratio, 0.0, 0.0
         if self.probes:
             rough, fine = np.split(totals[:, len(self) :, None], 2, axis=1)
             to_draws, to_misses = self._corrections
             gain = fine - rough
             # Followed beyond the probes, the plane could make a peak where there is none.
-            log_weights += np.clip((to_draws @ gain)[..., 0], gain.min(axis=1), gain.max(axis=1))
+            plane = (to_draws @ gain)[..., 0]
+            correction = np.clip(plane, gain.min(axis=1), gain.max(axis=1))
+            log_weights, withheld = log_weights + correction, np.maximum(0, plane - correction)
             squares = ((to_misses @ gain) ** 2).sum(axis=(1, 2))
-            correction_error = np.sqrt(squares / np.trace(to_misses) / len(to_misses))
+            misfit = np.sqrt(squares / np.trace(to_misses) / len(to_misses))
         peak = log_weights.max(axis=1)
         weights = np.exp(log_weights - peak[:, None])
         total = weights.sum(axis=1)
         weights /= total[:, None]
+        # Or there is a peak, and the posterior presses towards it.
+        correction_error = np.hypot(misfit, (weights * withheld).sum(axis=1))
         # Mirrored draws are not independent, but their pairs are.
         pairs = weights[:, ::2] + weights[:, 1::2]
         counts = np.array([len(batch.points) // 2 for batch in self.batches])
