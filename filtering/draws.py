@@ -142,10 +142,11 @@ class Pool:
             rough, fine = np.split(totals[:, len(self) :, None], 2, axis=1)
             to_draws, to_misses = self._corrections
             gain = fine - rough
-            # Followed beyond the probes, the plane could make a peak where there is none.
+            # Followed up beyond the probes, the plane could make a peak where there is none.
+            # Not followed down, it would let the coarse lattice's own peak through.
             plane = (to_draws @ gain)[..., 0]
-            correction = np.clip(plane, gain.min(axis=1), gain.max(axis=1))
-            log_weights, withheld = log_weights + correction, np.maximum(0, plane - correction)
+            withheld = np.maximum(0, plane - gain.max(axis=1))
+            log_weights = log_weights + (plane - withheld)
             squares = ((to_misses @ gain) ** 2).sum(axis=(1, 2))
             misfit = np.sqrt(squares / np.trace(to_misses) / len(to_misses))
         peak = log_weights.max(axis=1)

@@ -11,16 +11,21 @@ from tickbayes.filtering.sampled import _UNCORRECTABLE
 PROPOSAL = Proposal(np.zeros(1), np.eye(1))
 
 
-def weighed(slope):
-    """A standard normal on the coarse lattice, to which the fine one adds slope × x."""
+def weighed(slope, coarse_peak=0.0):
+    """A unit normal on the coarse lattice, to which the fine one adds slope × x."""
 
     def batch(points):
         return Batch(PROPOSAL, points, points, np.zeros(len(points)), [], [], np.empty(0))
 
     draws, probes = PROPOSAL.draw(512, 1), np.linspace(-2, 2, 16)[:, None]
-    rough = -0.5 * np.vstack([draws, probes]) ** 2 - 0.5 * np.log(2 * np.pi)
+    rough = -0.5 * (np.vstack([draws, probes]) - coarse_peak) ** 2 - 0.5 * np.log(2 * np.pi)
     totals = np.vstack([rough, rough[-16:] + slope * probes]).T
     return Pool((batch(draws),), batch(probes)).weighed(totals)
+
+
+def test_the_coarse_lattice_s_own_peak_does_not_show_through():
+    found = weighed(4, coarse_peak=-4)  # On the fine lattice, the peak is at zero.
+    assert found.log_evidence[0] == pytest.approx(-(4**2) / 2, abs=0.05)
 
 
 def test_a_gentle_slope_is_corrected_and_states_next_to_no_error():
