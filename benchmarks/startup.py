@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import os
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from .speed import CASES, TREASURY, children_time
+from .speed import CASES, TREASURY
 from .table import print_header, print_row
 from .viewer import Viewer
 
@@ -20,6 +21,11 @@ BARE = [sys.executable, "-c", "import numba, pandas"]
 DRIFT = ["--time", "time", "--series", "x", "--covariates", "z1", "z2", "z3"]
 # Without Python's own cache, every start would compile our source again.
 USUAL = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+def children_time():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def finish(command, environment):

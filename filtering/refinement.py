@@ -14,7 +14,7 @@ from .priors import Prior
 from .result import Result
 from .settings import ModelSettings
 
-_MOST_NODES = 99
+_MOST_NODES, _MOST_DEEP_NODES = 99, 21
 _WORST_ON_THE_WAY, _WORST_WITH_STATES = 0.2, 0.5  # Stated errors, of a grid that probes correct.
 
 
@@ -79,7 +79,9 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     if settings.grid.nodes_per_tick or excess <= 1 or nodes >= _MOST_NODES:
         return plan
     wanted = nodes * (1.4 * excess) ** (1 / ORDER)  # Aims a little under the goal.
-    if plan.parts and wanted > _MOST_NODES:
+    if (plan.parts and wanted > _MOST_NODES) or (
+        plan.lattice.is_deep and wanted > _MOST_DEEP_NODES
+    ):
         return plan  # Such a pass would take many times longer, and still fall short.
     finer = min(_MOST_NODES, ceil(wanted) | 1)
     # The integral's grid stays on its lattice, and the probes correct it.
