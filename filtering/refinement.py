@@ -79,10 +79,9 @@ def _with_less_error(result: Result, accuracy: Accuracy, settings: ModelSettings
     if settings.grid.nodes_per_tick or excess <= 1 or nodes >= _MOST_NODES:
         return plan
     wanted = nodes * (1.4 * excess) ** (1 / ORDER)  # Aims a little under the goal.
-    if (plan.parts and wanted > _MOST_NODES) or (
-        plan.lattice.is_deep and wanted > _MOST_DEEP_NODES
-    ):
-        return plan  # Such a pass would take many times longer, and still fall short.
+    most = _MOST_DEEP_NODES if plan.lattice.is_deep else _MOST_NODES
+    if (plan.parts or plan.lattice.is_deep) and wanted > most:
+        return plan  # Such a pass would take many times longer, and may still fall short.
     finer = min(_MOST_NODES, ceil(wanted) | 1)
     # The integral's grid stays on its lattice, and the probes correct it.
     grid_nodes = finer if plan.evidence == "sum" else plan.grid_nodes

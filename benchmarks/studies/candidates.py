@@ -66,8 +66,8 @@ def part_factors(folder, first, day):
 
 
 def real_parts(options):
-    """Each part is added to those before it."""
-    days = chosen(options, "ibm", "bac", "aapl", "gold", "bitcoin")
+    """Each part is added to those before it. Bitcoin is too slow to filter with no jumps."""
+    days = chosen(options, "ibm", "bac", "aapl", "gold")
     found = options.map(partial(part_factors, options.data, options.trades), days)
     for day, factors in zip(days, found, strict=True):
         named = zip(("jumps", "levels", "durations"), factors, strict=True)
